@@ -36,7 +36,10 @@ class Table:
         rows = [[printable(str(cell)) for cell in row] for row in [self.header, *self.rows]]
         widths = [max(map(len, column)) for column in zip(*rows)]
         pads = [str.ljust if i < self.left else str.rjust for i in range(len(widths))]
-        lines = ["  ".join(pad(*pair) for pad, *pair in zip(pads, row, widths)).rstrip() for row in rows]
+        lines = [
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths)).rstrip()
+            for row in rows
+        ]
         return "\n".join([*lines, printable(self.note)]).rstrip()
 
     def _html_row(self, row: Sequence[object], tag: str) -> str:
@@ -50,7 +53,8 @@ class Table:
             "".join(self._html_row(row, "td") for row in self.rows),
         )
         note = f'<p style="white-space:pre-line"><small>{escape(self.note)}</small></p>' if self.note else ""
-        return f'<div class="tex2jax_ignore"><table><thead>{head}</thead><tbody>{body}</tbody></table>{note}</div>'
+        table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+        return f'<div class="tex2jax_ignore">{table}{note}</div>'
 
 # %% ../nbs/display.ipynb #1c86f50a
 def highlight(text: str, marks: Iterable[tuple[int, int, str]]) -> str:

@@ -46,7 +46,8 @@ class LabelSpace:
             raise InputError(
                 f"{cause}; declare a subtype or an overlap in the taxonomy", sentence.place(span)
             )
-        return self._begin[frozenset(min(holding, key=len))]
+        smallest = min(holding, key=len)
+        return self._begin[frozenset(smallest)]
 
     def annotated(self, corpus: Corpus) -> np.ndarray:
         "The tag of each word of `corpus`, if its annotation were the whole truth."

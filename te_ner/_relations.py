@@ -30,7 +30,7 @@ def lineages(subtypes: Mapping[str, Sequence[str]]) -> dict[str, Label]:
     except CycleError as error:
         cycle = error.args[1][::-1]
         raise RelationError(f"the subtypes form a cycle: {' > '.join(cycle)}", cycle[:2]) from None
-    lineage: dict[str, Label] = {name: () for name in order}
+    lineage: dict[str, Label] = dict.fromkeys(order, ())
     for name in order:
         lineage[name] = (*dict.fromkeys(lineage[name]), name)
         for child in subtypes.get(name, ()):
@@ -56,7 +56,7 @@ class Relations:
         declared = [self.close(group) for group in [*([name] for name in self._lineage), *overlaps]]
         for pair in disjoint:
             if pair[0] == pair[1] or any(set(pair) <= set(group) for group in declared):
-                cause = f"{pair[0]!r} and {pair[1]!r} are declared disjoint, but the other relations let them meet"
+                cause = f"{pair[0]!r} and {pair[1]!r} are declared disjoint, but other relations join them"
                 raise RelationError(cause, pair)
         inherited = [
             self.close(pair) for a, b in overlaps for pair in product(self._family(a), self._family(b))

@@ -118,19 +118,29 @@ Demand for pumps made by @C has never been higher .
 """.splitlines()
 
 # %% ../../nbs/data/toy.ipynb #42148221
-_FIRST = """Mira Jon Amara Tomas Leila Ravi Ingrid Mateo Yuki Kofi Elena Piotr Noor Felix Sana Dario Hanna Omar Lucia
-Emeka Freya Anton Priya Hugo Zofia Malik Ines Viktor Aiko Bruno Nadia Oskar Carmen Idris Greta Luca Farah Stefan
-Maeve Kenji Alma Rafael Thea Samir Olga Niall Esther Pavel Livia Tariq""".split()
-_LAST = """Osk Varnell Okondo Brezak Halloway Tandrik Sorvik Quintal Morisato Adjeley Petrasco Wilkan Haddari Brandau
-Kaplund Ferrano Lindmark Nassery Ortelli Obiako Dahlin Rezner Nairam Marchett Kowalin Diarro Carvel Sokolan Tanabe
-Silvero Rahmani Bergstad Velasko Balogan Hartig Morrell Azimi Novacek Dunleary Hayato Engstrand Duarti Vossen
-Khouri Ivanek Brogan Mensor Horvik Contrel Jabari""".split()
-_PLACES = """Lund, Porto, Nairobi, Osaka, Leeds, Quito, Cape Town, Tallinn, Lyon, Denver, Perth, Krakow, Accra, Bergen,
-San Diego, Turin, Hanoi, Glasgow, Lima, Graz, Buenos Aires, Mumbai, Ghent, Calgary, Seville, Tunis, Dublin, Busan,
-New Orleans, Basel, Lagos, Aarhus, Manila, Bristol, Kuala Lumpur, Zagreb, Houston, Riga, Dakar, Hamburg"""
-_BRANDS = """Norvex Altiva Brightlane Corvana Deltrix Evermont Fennix Glasswell Hexatron Ironleaf Juvanta Kelvora Lumetra
-Maxholm Nimbrix Optavia Pinecroft Quantiva Redmoor Solvenda Tervix Ultrano Veltora Westbrock Xantrel Yarrowby Zentiq
-Arcanor Bluemark Cindrel Dovetek Elmstone Fabrion Gravitek Halcyra Inverso Jetwick Kovatek Larkfield Mendrix""".split()
+_FIRST = """
+Mira Jon Amara Tomas Leila Ravi Ingrid Mateo Yuki Kofi Elena Piotr Noor Felix Sana Dario Hanna Omar
+Lucia Emeka Freya Anton Priya Hugo Zofia Malik Ines Viktor Aiko Bruno Nadia Oskar Carmen Idris Greta
+Luca Farah Stefan Maeve Kenji Alma Rafael Thea Samir Olga Niall Esther Pavel Livia Tariq
+""".split()
+_LAST = """
+Osk Varnell Okondo Brezak Halloway Tandrik Sorvik Quintal Morisato Adjeley Petrasco Wilkan Haddari
+Brandau Kaplund Ferrano Lindmark Nassery Ortelli Obiako Dahlin Rezner Nairam Marchett Kowalin Diarro
+Carvel Sokolan Tanabe Silvero Rahmani Bergstad Velasko Balogan Hartig Morrell Azimi Novacek Dunleary
+Hayato Engstrand Duarti Vossen Khouri Ivanek Brogan Mensor Horvik Contrel Jabari
+""".split()
+_PLACES = """
+Lund, Porto, Nairobi, Osaka, Leeds, Quito, Cape Town, Tallinn, Lyon, Denver, Perth, Krakow, Accra,
+Bergen, San Diego, Turin, Hanoi, Glasgow, Lima, Graz, Buenos Aires, Mumbai, Ghent, Calgary, Seville,
+Tunis, Dublin, Busan, New Orleans, Basel, Lagos, Aarhus, Manila, Bristol, Kuala Lumpur, Zagreb,
+Houston, Riga, Dakar, Hamburg
+"""
+_BRANDS = """
+Norvex Altiva Brightlane Corvana Deltrix Evermont Fennix Glasswell Hexatron Ironleaf Juvanta Kelvora
+Lumetra Maxholm Nimbrix Optavia Pinecroft Quantiva Redmoor Solvenda Tervix Ultrano Veltora Westbrock
+Xantrel Yarrowby Zentiq Arcanor Bluemark Cindrel Dovetek Elmstone Fabrion Gravitek Halcyra Inverso
+Jetwick Kovatek Larkfield Mendrix
+""".split()
 _TRADES = [
     "",
     "",

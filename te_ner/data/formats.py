@@ -92,7 +92,7 @@ def _left_out(sentence: Sentence) -> Iterator[str]:
 
 
 def write_corpus(sentences: Iterable[Sentence], path: StrPath) -> None:
-    "Write a corpus, or any sentences: as our JSON Lines to .jsonl, as IOB2 columns to .conll, gzipped to .gz."
+    "Write sentences as our JSON Lines (.jsonl) or as IOB2 columns (.conll), gzipped if .gz follows."
     if _extension(path) not in _JSONL + _CONLL:
         raise InputError("end the name in .jsonl or .conll to choose the format", Origin(os.fspath(path)))
     is_json, lost = _extension(path) in _JSONL, dict[str, Origin]()

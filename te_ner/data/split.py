@@ -108,7 +108,7 @@ class Split:
     taxonomy: Taxonomy
 
     def save(self, folder: StrPath) -> list[Path]:
-        "Write a.jsonl, b.jsonl, ..., full.jsonl, dev.jsonl, test.jsonl and taxonomy.toml. Returns their paths."
+        "Write each part under its name, and taxonomy.toml. Returns their paths."
         parts = {
             Path(folder, c.name): c for c in (*self.corpora, self.full, self.dev, self.test) if c is not None
         }

@@ -38,7 +38,7 @@ def prepare(corpora: Sequence[Corpus], taxonomy: Taxonomy, dev: Sequence[Corpus]
     corpora, dev = [taxonomy.apply(corpus) for corpus in corpora], [taxonomy.apply(corpus) for corpus in dev]
     for corpus in corpora:
         if not corpus.types:
-            cause = "it has no entity, so what its annotators looked for is unknown; list its types in the taxonomy"
+            cause = "it has no entity, so list the types that were looked for in a taxonomy file"
             raise InputError(cause, Origin(corpus.name))
     space = LabelSpace(taxonomy.joint_labels(name for corpus in corpora for name in corpus.types))
     for corpus in corpora:

@@ -102,7 +102,7 @@ class FrozenEncoder:
 
     def vectors(self, windows: Sequence[Window]) -> list[np.ndarray]:
         "The word vectors of each window, from the cache where it has them."
-        found = {window: self._cache and self._cache.get(window) for window in windows}
+        found = {window: self._cache.get(window) if self._cache else None for window in windows}
         ready = {window: vectors for window, vectors in found.items() if vectors is not None}
         new = [window for window in found if window not in ready]
         for indices in equal_batches(new, batch_pieces(self.device)):
@@ -122,7 +122,7 @@ class Head(nn.Module):
         self.mixers = nn.ModuleList(nn.Linear(3 * width, width) for _ in reaches)
 
     def _drop(self, x: Tensor, rate: float) -> Tensor:
-        "Dropout. On a CPU, drawing the mask would cost as much as the layers, so its rows come from a small pool."
+        "Dropout. Random numbers are slow on a CPU, so the mask's rows come from a small pool."
         if not self.training:
             return x
         pool = (torch.rand(64, x.shape[1], device=x.device) >= rate).to(x.dtype) / (1 - rate)

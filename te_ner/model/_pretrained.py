@@ -79,7 +79,7 @@ class Pretrained:
                 trust_remote_code=False,
                 **options,
             )
-        # A new output layer is expected. Any other weight that is left at random would spoil the model unseen.
+        # A new output layer is expected. Any other weight left at random would spoil the model unseen.
         absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
         if lost := sorted(
             key for key in absent if not {"classifier", "pooler", "head"} & set(key.split("."))

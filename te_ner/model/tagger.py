@@ -7,7 +7,9 @@ __all__ = ['Entity', 'Entities', 'Tagger']
 
 # %% ../../nbs/model/tagger.ipynb #1ee217ba
 import os
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,9 +19,8 @@ from .._display import highlight
 from .._files import StrPath, read_manifest, saving
 from .._labels import LabelSpace
 from .._progress import progress_bar
-from ..data._jsonl import entity_record
 from ..data.corpus import Corpus, Sentence
-from ..errors import InputError, Origin
+from ..errors import DataWarning, InputError, Origin
 from ..scoring import Counts, Scores, _check_gold, score
 from ..taxonomy import Taxonomy
 
@@ -51,11 +52,22 @@ class Entities(list[Entity]):
 
 
 def _entities(sentence: Sentence) -> Entities:
-    found = (Entity(**entity_record(sentence, span) | {"types": span.types}) for span in sentence.spans)
+    found = (
+        Entity(*sentence.offsets(span), sentence.mention(span), span.label, span.types, span.score or 0.0)
+        for span in sentence.spans
+    )
     return Entities(found, sentence.text)
 
 # %% ../../nbs/model/tagger.ipynb #1d284c89
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
+
+
+@contextmanager
+def _opened(folder: StrPath) -> Iterator[dict[str, Any]]:
+    try:
+        yield read_manifest(folder, _MANIFEST, _FORMAT_VERSION)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"the file is damaged ({error!r})", Origin(str(Path(folder, _MANIFEST)))) from error
 
 
 def _load_network(folder: str, saved: dict[str, Any], device: str | None) -> "Network":
@@ -79,6 +91,33 @@ def _scores_from(saved: dict[str, Any]) -> Scores:
     return Scores(counts(saved), types, tuple(saved["unscored"]), saved["mode"])
 
 # %% ../../nbs/model/tagger.ipynb #b66ad5d4
+def _in_groups(
+    network: "Network", sentences: Iterable[Sentence], total: int | None, progress: bool
+) -> Iterator[Sentence]:
+    group, words = [], 0
+    with progress_bar("Tagging", total, "words", progress) as bar:
+        for sentence in sentences:
+            group.append(sentence)
+            if (words := words + len(sentence.words) + 1) >= 50_000:
+                yield from network.tag(group, bar)
+                group, words = [], 0
+        yield from network.tag(group, bar)
+
+# %% ../../nbs/model/tagger.ipynb #179f0c9d
+def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
+    gold = (given or own).apply(corpus)
+    if given:
+        given.joint_labels(types + gold.types)  # fails on an unknown type
+        gold = replace(own, corpus={}).apply(gold)
+    _check_gold(gold, types)
+    return gold
+
+
+def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None) -> None:
+    with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
+        _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
+
+# %% ../../nbs/model/tagger.ipynb #1b4207ca
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -109,23 +148,21 @@ class Tagger:
         return _entities(next(self.annotate([text])))
 
     def annotate(self, texts: Iterable[str | Sentence], *, progress: bool = False) -> Iterator[Sentence]:
-        "Many raw texts or sentences, such as a corpus, each with predicted spans. Faster than `predict` on each."
+        "Many raw texts, or a corpus's sentences, with predicted spans. Faster than `predict` on each."
         if isinstance(texts, str):
             raise TypeError("annotate takes many texts; predict takes one")
-        return _in_groups(self._network, texts, progress)
+        sentences = (text if isinstance(text, Sentence) else Sentence.from_text(text) for text in texts)
+        words = sum(len(sentence.words) for sentence in texts) if isinstance(texts, Corpus) else None
+        return _in_groups(self._network, sentences, words, progress)
 
     def evaluate(self, corpus: Corpus, taxonomy: Taxonomy | None = None, *, progress: bool = False) -> Scores:
-        "Scores on the types that `corpus` looked for. Its rules come from `taxonomy`, by default the tagger's own."
-        gold = (taxonomy or self.taxonomy).apply(corpus)
-        if taxonomy:
-            taxonomy.joint_labels(self.types + gold.types)  # fails on an unknown type
-            gold = replace(self.taxonomy, corpus={}).apply(gold)
-        _check_gold(gold, self.types)
+        "Scores on the types that `corpus` looked for, under `taxonomy` or else the tagger's own."
+        gold = _gold(corpus, taxonomy, self.taxonomy, self.types)
         scores = score(gold, self.annotate(gold, progress=progress))
         return replace(scores, unscored=tuple(name for name in self.types if name not in gold.types))
 
     def save(self, folder: StrPath) -> None:
-        "Write the tagger to a folder. A tagger that is already there is replaced only once this one is whole."
+        "Write the tagger to a folder. One that is already there is replaced only once this one is whole."
         network = {"window": self._network.windower.size}
         content = {
             "format_version": _FORMAT_VERSION,
@@ -143,8 +180,7 @@ class Tagger:
     @staticmethod
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
         "Read a saved tagger, onto CUDA if it is there."
-        saved = read_manifest(folder, _MANIFEST, _FORMAT_VERSION)
-        try:
+        with _opened(folder) as saved:
             facts = (
                 Taxonomy(**saved["taxonomy"]),
                 saved["settings"],
@@ -152,20 +188,3 @@ class Tagger:
                 _scores_from(saved["validation"]),
             )
             return Tagger(_load_network(os.fspath(folder), saved, device), *facts)
-        except (KeyError, TypeError) as error:
-            raise InputError(
-                f"the file is damaged ({error!r})", Origin(str(Path(folder, _MANIFEST)))
-            ) from error
-
-# %% ../../nbs/model/tagger.ipynb #179f0c9d
-def _in_groups(network: "Network", texts: Iterable[str | Sentence], progress: bool) -> Iterator[Sentence]:
-    sentences = (text if isinstance(text, Sentence) else Sentence.from_text(text) for text in texts)
-    total = sum(len(sentence.words) for sentence in texts) if isinstance(texts, Corpus) else None
-    group, words = [], 0
-    with progress_bar("Tagging", total, "words", progress) as bar:
-        for sentence in sentences:
-            group.append(sentence)
-            if (words := words + len(sentence.words) + 1) >= 50_000:
-                yield from network.tag(group, bar)
-                group, words = [], 0
-        yield from network.tag(group, bar)
