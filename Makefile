@@ -1,0 +1,67 @@
+# Every target sets up what it needs. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.dev
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+QUARTO_VERSION := 1.9.38
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint export lab docs test-install test-oldest results bench
+
+demo: .venv/.base
+	$(BIN)/te-ner demo
+	@echo "te-ner is in $(BIN). To put it on your PATH: source $(BIN)/activate"
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: settings.ini setup.py constraints.txt | $(BIN)/python
+	@echo "Installing into .venv; the first time takes a few minutes."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.dev .venv/.lab: .venv/.%: settings.ini setup.py constraints.txt | $(BIN)/python
+	@echo "Installing into .venv; the first time takes a few minutes."
+	$(PIP) --editable ".[dev,$*]"
+	@touch $@ .venv/.base $(INSTALLED)
+
+# Notebooks and tests run two at a time, one thread each, with a vector cache of their own.
+test: lint
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export TE_NER_CACHE=$$cache OMP_NUM_THREADS=1 && \
+	$(BIN)/nbdev_test --n_workers 2 && $(BIN)/pytest --numprocesses 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python tools/generated.py --check
+
+# After editing a notebook: rewrite te_ner/ and README.md.
+export: $(INSTALLED)
+	$(BIN)/nbdev_clean
+	$(BIN)/python tools/generated.py
+
+lab: .venv/.lab
+	$(BIN)/jupyter lab nbs
+
+docs: $(INSTALLED)
+	tools/with_quarto.sh $(QUARTO_VERSION) sh -c 'nbdev_proc_nbs && cd _proc && quarto render --no-cache'
+	rm -rf _docs && mv _proc/_docs _docs
+	@echo "The site is at _docs/index.html"
+
+# Slower checks, outside `make test`.
+test-install: $(INSTALLED)
+	tools/check_install.sh
+
+test-oldest: $(INSTALLED)
+	$(PIP) --upgrade --target .venv/oldest --no-deps --requirement tests/oldest.txt
+	PYTHONPATH=.venv/oldest $(BIN)/pytest tests/test_models.py
+
+# The published figures. TE_NER_DATA says where the corpora are.
+results: $(INSTALLED)
+	$(BIN)/python papermill_runs/run_results.py
+
+bench: $(INSTALLED)
+	$(BIN)/papermill papermill_runs/expand_benchmark.ipynb .venv/expand_benchmark.ipynb --cwd papermill_runs
+
+-include names.mk

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Installs the last commit outside the checkout, from a wheel and from a git URL, and runs the demo each time.
+set -eu
+repo=$(git rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export TE_NER_CACHE="$scratch/cache"
+git clone --quiet "$repo" clone
+"$repo/.venv/bin/python" -m build --outdir dist clone >/dev/null
+rm -rf clone
+"$repo/.venv/bin/python" -m venv venv
+for source in dist/*.whl "git+file://$repo"; do
+    venv/bin/pip install --quiet --constraint "$repo/constraints.txt" "$source"
+    venv/bin/te-ner demo
+    venv/bin/pip uninstall --quiet --yes te_ner
+    rm -r te-ner-demo
+done
+echo "The demo ran from a wheel and from a git URL."
