@@ -90,7 +90,7 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     taggers["plm"].save(out / "model")
     yield f"F1 (strict) on {len(test)} test sentences with unseen names and wording:"
     yield str(_comparison(scores))
-    yield "before: trained on the old corpus alone. naive: the corpora simply joined. plm: this tool's default."
+    yield "before: trained on the old corpus alone. naive: the corpora simply joined. plm: the default."
     yield "\n".join(
         [_EXAMPLE, *(f"  {entity.text}: {entity.label}" for entity in taggers["plm"].predict(_EXAMPLE))]
     )

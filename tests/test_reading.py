@@ -34,6 +34,7 @@ def ours(text, *entities, **more):
         ("a.conll", "-DOCSTART- -X- O\n" + CLEAN.replace("\t", " -X- _ ")),
         ("a.conll", "# sent_id = 1\n" + CLEAN.replace("\n\n", "\n\n# text = in Malmö\n")),
         ("a.conll", "1 Mira B-PER\n2 Osk I-PER\n3 left O\n\n1 in O\n2 Malmö B-LOC"),
+        ("a.tsv", re.sub(r"[^\t\n]+", r'"\g<0>"', "token\tlabel\n" + CLEAN)),
         ("io.conll", re.sub("[BI]-", "", CLEAN)),
         ("iob1.conll", CLEAN.replace("B-", "I-")),
         ("bioes.conll", CLEAN.replace("I-", "E-").replace("B-LOC", "S-LOC")),

@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 
 from .._files import StrPath, read_lines, writing
-from ._conll import format_conll, parse_conll
+from ._conll import TAG, format_conll, parse_conll
 from te_ner.data._jsonl import (
     entities_record,
     format_jsonl,
@@ -114,7 +114,7 @@ def read_texts(path: StrPath) -> Iterator[Sentence]:
         return (plain_record(record, origin) for origin, record in parse_records(lines))
     try:
         rows = parse_conll(lines)
-        if not any(re.match("O$|[BIESLU]-", tag) for row in rows for tag in row.tags):
+        if not any(TAG.match(tag) for row in rows for tag in row.tags):
             raise InputError("the last column holds no tags", Origin(os.fspath(path), 1))
     except InputError as error:
         raise InputError(

@@ -1,0 +1,76 @@
+project:
+  type: website
+  output-dir: _docs
+
+format:
+  html:
+    theme: cosmo
+    css: styles.css
+    toc: true
+    html-math-method: mathml
+    code-overflow: wrap
+
+website:
+  title: te_ner
+  navbar:
+    background: primary
+    search: true
+  sidebar:
+    style: floating
+    collapse-level: 1
+    contents:
+      - text: Start here
+        href: index.ipynb
+      - section: Guides
+        contents:
+          - guides/own_files.ipynb
+          - guides/command_line.ipynb
+          - guides/formats.ipynb
+          - guides/developing.ipynb
+      - section: The methods
+        contents:
+          - data/split.ipynb
+          - relations.ipynb
+          - labels.ipynb
+          - learn/teachers.ipynb
+          - learn/losses.ipynb
+          - learn/methods.ipynb
+          - learn/kl_bound.ipynb
+          - learn/validation.ipynb
+          - model/decode.ipynb
+          - scoring.ipynb
+      - section: The study
+        contents:
+          - study/results.ipynb
+          - study/experiment.ipynb
+          - study/records.ipynb
+          - study/machine.ipynb
+          - study/charts.ipynb
+      - section: Reference
+        contents:
+          - api.ipynb
+          - data/corpus.ipynb
+          - data/formats.ipynb
+          - data/words.ipynb
+          - taxonomy.ipynb
+          - learn/expand.ipynb
+          - learn/settings.ipynb
+          - model/tagger.ipynb
+          - errors.ipynb
+      - section: Internals
+        contents:
+          - section: Data
+            contents: [data/tags.ipynb, data/conll.ipynb, data/jsonl.ipynb, data/align.ipynb, data/toy.ipynb]
+          - section: Model
+            contents:
+              - model/windows.ipynb
+              - model/pretrained.ipynb
+              - model/network.ipynb
+              - model/finetuned.ipynb
+              - model/frozen.ipynb
+              - model/cache.ipynb
+              - model/device.ipynb
+          - section: Training
+            contents: [learn/job.ipynb, learn/loop.ipynb, learn/train.ipynb]
+          - section: Plumbing
+            contents: [cli.ipynb, demo.ipynb, files.ipynb, display.ipynb, progress.ipynb]
