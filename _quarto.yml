@@ -44,6 +44,7 @@ website:
           - study/results.ipynb
           - study/experiment.ipynb
           - study/records.ipynb
+          - study/summary.ipynb
           - study/machine.ipynb
           - study/charts.ipynb
       - section: Reference

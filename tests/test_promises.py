@@ -1,0 +1,68 @@
+"""What was released keeps working: public names, and stored formats."""
+
+import inspect
+import json
+from pathlib import Path
+
+import pytest
+
+import te_ner
+from te_ner.study._records import read_record
+from te_ner.study._summary import load_runs, mean_f1
+
+ROOT = Path(__file__).parents[1]
+FORMATS = ROOT / "tests" / "formats"
+
+# Later releases may add names, and optional parameters after these.
+SIGNATURES = {
+    "expand": "corpora taxonomy dev method mode encoder seed epochs lr batch_size device progress",
+    "read_corpus": "path scheme",
+    "read_texts": "path",
+    "write_corpus": "sentences path",
+    "split_corpus": "corpus dev test setup level parent new_types shots corpora seed",
+    "split_words": "text",
+    "score": "gold predicted",
+    "score_tags": "gold predicted mode",
+    "Corpus": "sentences types name repairs",
+    "Sentence": "text words spans origin extra",
+    "Span": "start end types line score",
+    "Entity": "start end text label types score",
+    "Taxonomy": "subtypes overlaps disjoint corpus model",
+    "Tagger.predict": "self text",
+    "Tagger.annotate": "self texts progress",
+    "Tagger.evaluate": "self corpus taxonomy progress",
+    "Tagger.save": "self folder",
+    "Tagger.load": "folder device",
+}
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_public_signatures(name):
+    target = te_ner
+    for part in name.split("."):
+        target = getattr(target, part)
+    expected = SIGNATURES[name].split()
+    assert list(inspect.signature(target).parameters)[: len(expected)] == expected
+
+
+@pytest.mark.parametrize("name", ["tagger-1-frozen", "tagger-1-finetune"])
+def test_a_tagger_of_each_format_version_opens_whole(name):
+    tagger = te_ner.Tagger.load(FORMATS / name, device="cpu")
+    entities = [(e.start, e.end, e.types) for e in tagger.predict("Mira Osk left Lund")]
+    assert entities == [(0, 8, ("PERSON", "ACTOR")), (14, 18, ("LOCATION",))]
+    assert tagger.taxonomy == te_ner.Taxonomy(subtypes={"PERSON": ["ACTOR"]})
+    stored = json.loads((FORMATS / name / "te_ner.json").read_text())
+    assert (tagger.settings, tagger.corpora) == (stored["settings"], stored["corpora"])
+    assert tagger.validation.to_dict() == stored["validation"]
+
+
+def test_a_record_of_each_format_version_opens_whole():
+    path = FORMATS / "records-1" / "run.json"
+    assert read_record(path) == json.loads(path.read_text())
+    assert list(load_runs(path.parent).task) == ["WNUT17, disjoint types"]
+
+
+def test_the_readme_has_the_figures_of_the_records():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    for task, row in mean_f1(load_runs(ROOT / "papermill_runs" / "records" / "expansion")).iterrows():
+        assert f"| {task} | {row['plm']:.1f} | {row['upper-bound']:.1f} |" in readme
