@@ -4,6 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.dev
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 QUARTO_VERSION := 1.9.38
+OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo test lint export lab docs test-install test-oldest results bench
@@ -45,7 +46,8 @@ lab: .venv/.lab
 	$(BIN)/jupyter lab nbs
 
 docs: $(INSTALLED)
-	tools/with_quarto.sh $(QUARTO_VERSION) sh -c 'nbdev_proc_nbs && cd _proc && quarto render --no-cache'
+	rm -rf _proc
+	tools/with_quarto.sh $(QUARTO_VERSION) sh -c 'nbdev_proc_nbs && quarto render _proc --no-execute'
 	rm -rf _docs && mv _proc/_docs _docs
 	@echo "The site is at _docs/index.html"
 
@@ -54,7 +56,7 @@ test-install: $(INSTALLED)
 	tools/check_install.sh
 
 test-oldest: $(INSTALLED)
-	$(PIP) --upgrade --target .venv/oldest --no-deps --requirement tests/oldest.txt
+	$(PIP) --upgrade --target .venv/oldest transformers==$(OLDEST_TRANSFORMERS)
 	PYTHONPATH=.venv/oldest $(BIN)/pytest tests/test_models.py
 
 # The published figures. TE_NER_DATA says where the corpora are.

@@ -114,7 +114,7 @@ def _carry_over(old: Path, new: Path, manifest: str) -> None:
 
 @contextmanager
 def saving(folder: StrPath, manifest: str, content: dict[str, Any]) -> Iterator[Path]:
-    "An empty folder to fill. It gets a manifest of `content` and replaces `folder` when the block succeeds."
+    "An empty folder for files. It gets a manifest of `content` and replaces `folder` when the block succeeds."
     check_destination(folder, manifest)
     target = Path(folder).resolve()
     draft, old = _beside(target), _beside(target)
@@ -123,6 +123,8 @@ def saving(folder: StrPath, manifest: str, content: dict[str, Any]) -> Iterator[
         yield draft
         content = content | {"files": sorted(entry.name for entry in draft.iterdir())}
         (draft / manifest).write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
+        for name in content["files"]:  # safetensors writes files that only their owner can read
+            shutil.copymode(draft / manifest, draft / name)
         if target.exists():
             _carry_over(target, draft, manifest)
             target.rename(old)

@@ -89,10 +89,14 @@ def test_highlighting_keeps_text_as_text(tagger):
 
 def test_the_path_alone_loads_it_in_a_new_process(tagger, saved, python):
     text, moved = "Dr. Mira Osk joined Acme", shutil.move(saved, saved.with_name("moved"))
-    program = "import sys, te_ner; t = te_ner.Tagger.load(sys.argv[1], device='cpu'); print(t.labels, t.predict(sys.argv[2]))"
+    program = """
+import sys, te_ner
+tagger = te_ner.Tagger.load(sys.argv[1], device="cpu")
+print(tagger.labels, tagger.predict(sys.argv[2]))"""
     result = python(program, moved, text, env=os.environ | {"PYTHONHASHSEED": "7", "HF_HUB_OFFLINE": "1"})
     assert result.stdout == f"{tagger.labels} {tagger.predict(text)}\n", result.stderr
     assert {path.suffix for path in moved.iterdir()} == {".json", ".safetensors"}
+    assert len({path.stat().st_mode for path in moved.iterdir()}) == 1
 
 
 def test_a_loaded_tagger_saves_as_the_same_tagger(tagger, saved):
