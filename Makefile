@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.dev
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 QUARTO_VERSION := 1.9.38
 OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)

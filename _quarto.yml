@@ -9,6 +9,8 @@ format:
     toc: true
     html-math-method: mathml
     code-overflow: wrap
+    grid:
+      body-width: 1050px
 
 website:
   title: te_ner

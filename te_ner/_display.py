@@ -59,12 +59,13 @@ class Table:
 # %% ../nbs/display.ipynb #1c86f50a
 def highlight(text: str, marks: Iterable[tuple[int, int, str]]) -> str:
     "HTML for `text` with each (start, end, label) marked."
-    parts, done = [], 0
+    parts, done, hues = [], 0, dict[str, int]()
     for start, end, label in marks:
-        colour = f"hsl({zlib.crc32(label.encode()) % 360},75%,86%)"
+        choices = [(zlib.crc32(label.encode()) + step) % 9 * 40 for step in range(9)]
+        hue = hues.setdefault(label, next((hue for hue in choices if hue not in hues.values()), choices[0]))
         parts.append(
             f"{escape(text[done:start])}"
-            f'<mark style="background:{colour};color:#111;padding:.15em .3em;border-radius:.3em">'
+            f'<mark style="background:hsl({hue},75%,86%);color:#111;padding:.15em .3em;border-radius:.3em">'
             f'{escape(text[start:end])} <b style="font-size:.7em">{escape(label)}</b></mark>'
         )
         done = end

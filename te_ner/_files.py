@@ -62,6 +62,8 @@ def writing(path: StrPath) -> Iterator[TextIO]:
     try:
         with opener(draft, "wt", encoding="utf-8", newline="") as file:
             yield file
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
@@ -93,6 +95,8 @@ def check_destination(folder: StrPath, manifest: str) -> None:
     path, origin = Path(folder).resolve(), Origin(os.fspath(folder))
     if Path.cwd().is_relative_to(path):
         raise InputError("a model needs a folder of its own, not one that holds the working folder", origin)
+    if os.path.ismount(path):
+        raise InputError("a mount point cannot be replaced; choose a folder inside it", origin)
     if path.exists() and not (path.is_dir() and ((path / manifest).is_file() or not any(path.iterdir()))):
         raise InputError("this exists and is not a saved model; choose a new or empty folder", origin)
     try:
@@ -112,19 +116,9 @@ def _carry_over(old: Path, new: Path, manifest: str) -> None:
     )
 
 
-@contextmanager
-def saving(folder: StrPath, manifest: str, content: dict[str, Any]) -> Iterator[Path]:
-    "An empty folder for files. It gets a manifest of `content` and replaces `folder` when the block succeeds."
-    check_destination(folder, manifest)
-    target = Path(folder).resolve()
-    draft, old = _beside(target), _beside(target)
-    draft.mkdir()
+def _swap(draft: Path, target: Path, manifest: str) -> None:
+    old = _beside(target)
     try:
-        yield draft
-        content = content | {"files": sorted(entry.name for entry in draft.iterdir())}
-        (draft / manifest).write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
-        for name in content["files"]:  # safetensors writes files that only their owner can read
-            shutil.copymode(draft / manifest, draft / name)
         if target.exists():
             _carry_over(target, draft, manifest)
             target.rename(old)
@@ -132,5 +126,27 @@ def saving(folder: StrPath, manifest: str, content: dict[str, Any]) -> Iterator[
     finally:
         if old.exists() and not target.exists():
             old.rename(target)
+    shutil.rmtree(old, ignore_errors=True)
+
+# %% ../nbs/files.ipynb #2b24f1a2
+@contextmanager
+def saving(folder: StrPath, manifest: str, content: dict[str, Any]) -> Iterator[Path]:
+    "An empty folder to fill. It gets a manifest of `content` and replaces `folder` if the block succeeds."
+    check_destination(folder, manifest)
+    target = Path(folder).resolve()
+    draft = _beside(target)
+    draft.mkdir()
+    try:
+        yield draft
+        content = content | {"files": sorted(entry.name for entry in draft.iterdir())}
+        (draft / manifest).write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
+        for name in content["files"]:  # safetensors writes files that only their owner can read
+            shutil.copymode(draft / manifest, draft / name)
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(old, ignore_errors=True)
+        raise
+    try:
+        _swap(draft, target, manifest)
+    except OSError as error:
+        cause = f"cannot replace it ({error.strerror or error}); the new model is in {draft}"
+        raise InputError(cause, Origin(os.fspath(folder))) from error

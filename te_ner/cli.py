@@ -93,6 +93,8 @@ def _convert(
     scheme: _Scheme = "auto",
 ) -> None:
     "Write a corpus in another format."
+    if Path(out).resolve() == Path(file).resolve():
+        raise InputError(f"{out}: this is the input file; choose another name")
     te_ner.write_corpus(te_ner.read_corpus(file, scheme=scheme), out)
 
 # %% ../nbs/cli.ipynb #7a850178
@@ -162,6 +164,7 @@ def _expand(
 ) -> None:
     "Train one tagger for the types of all corpora."
     from te_ner.model.tagger import _MANIFEST
+    from te_ner.scoring import _before_and_after
 
     check_destination(out, _MANIFEST)
     train, held = (
@@ -175,6 +178,9 @@ def _expand(
     tagger.save(out)
     print(f"Scores on {'the dev data' if dev else 'held-out sentences'}, each corpus for its own types:")
     print(tagger.validation)
+    if tagger.teacher_validation:
+        print("\nF1 before (a model for that type's own corpus) and after (the tagger for all):")
+        print(_before_and_after(tagger.teacher_validation, tagger.validation))
     print(printable(f"Saved the tagger in {out}"))
 
 # %% ../nbs/cli.ipynb #20363ab5

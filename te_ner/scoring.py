@@ -99,6 +99,11 @@ class Scores:
     def _repr_html_(self) -> str:
         return self._table()._repr_html_()
 
+
+def _before_and_after(before: Mapping[str, Counts], after: Scores) -> Table:
+    rows = [[name, _cells(counts)[2], _cells(after.types[name])[2]] for name, counts in before.items()]
+    return Table(["type", "before", "after"], rows)
+
 # %% ../nbs/scoring.ipynb #c8a5f5e0
 def _entities(sentences: Sequence[Sentence], types: set[str]) -> set[tuple[int, int, int, frozenset[str]]]:
     spans = (
@@ -146,7 +151,7 @@ def _check_gold(corpus: Corpus, types: Sequence[str]) -> None:
 def score_tags(
     gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], *, mode: str = "strict"
 ) -> Scores:
-    "Score one list of IOB2 or IO tags for each sentence."
+    "Score one list of IOB2 tags, or of bare type names, for each sentence."
     if mode not in ("strict", "conlleval"):
         raise InputError(f"the mode is strict or conlleval, not {mode!r}")
 
@@ -161,7 +166,12 @@ def score_tags(
         ]
         return Corpus([Sentence.from_tokens(["w"] * len(tags), found) for tags, found in zip(rows, spans)])
 
+    if any(isinstance(row, str) for row in (*gold, *predicted)):
+        raise TypeError("score_tags takes a list of tags for each sentence, like [['B-PER', 'O']]")
     if list(map(len, gold)) != list(map(len, predicted)):
         raise InputError("gold and predicted tags differ in length")
     truth, guess = corpus(gold), corpus(predicted)
+    if lost := sum(len(tags_to_spans(tags)) - len(sentence.spans) for tags, sentence in zip(gold, truth)):
+        cause = f"{lost} gold entities start with I-, so strict mode does not count them"
+        warnings.warn(f"{cause}; for IOB1 or I- tags alone, use mode='conlleval'", DataWarning, stacklevel=2)
     return replace(score(replace(truth, types=truth.types + guess.types), guess), mode=mode)

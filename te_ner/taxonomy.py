@@ -58,6 +58,8 @@ def _rules(value: Any, key: str, known: Sequence[str]) -> dict[str, Any]:
         raise RelationError(
             f'rename takes one new name for each type, like PER = "PERSON", not {rename}', ["rename"]
         )
+    if "O" in rename.values():
+        raise RelationError("O is no type to rename to; to drop a type, list it under ignore", ["rename"])
     renamed = {"rename": {type_name(old): type_name(new) for old, new in rename.items()}} if rename else {}
     return renamed | {name: _names(names, name) for name, names in rules.items()}
 
@@ -81,19 +83,23 @@ def _key_for(corpus: Corpus, keys: Iterable[str], source: _Source) -> str | None
     return next(iter(by_path), path.name if path.name in keys else None)
 
 
-def _follow(rules: Mapping[str, Any], corpus: Corpus, source: _Source) -> Corpus:
+def _follow(rules: Mapping[str, Any], corpus: Corpus, relations: Relations, source: _Source) -> Corpus:
     rename, ignore = rules.get("rename", {}), rules.get("ignore", [])
-    becomes = {old: rename.get(old, old) for old in corpus.types}
+    names = {old: rename.get(old, old) for old in corpus.types}
     # A rule may name a type that this file happens to lack, if `types` shows that it was meant.
-    stray = [old for old, new in rename.items() if old not in becomes and new not in rules.get("types", ())]
-    stray += [name for name in ignore if name not in (*becomes, *becomes.values())]
+    stray = [old for old, new in rename.items() if old not in names and new not in rules.get("types", ())]
+    stray += [name for name in ignore if name not in (*names, *names.values())]
     if stray:
         cause = f"unknown type {stray[0]!r}: {corpus.name} has {some(corpus.types)}"
         raise InputError(cause, source.find(stray[0]))
-    kept = corpus.relabel(
-        {old: [new] for old, new in becomes.items() if old not in ignore and new not in ignore}
-    )
-    return replace(kept, types=tuple(name for name in rules.get("types", kept.types) if name not in ignore))
+    kept = {old: new for old, new in names.items() if old not in ignore and new not in ignore}
+    types = tuple(name for name in rules.get("types", kept.values()) if name not in ignore)
+    # An ignored ACTOR is still a PERSON, if the corpus looked for those.
+    becomes = {
+        old: [name for name in relations.close([new]) if (old in kept if name == new else name in types)]
+        for old, new in names.items()
+    }
+    return replace(corpus.relabel(becomes), types=types)
 
 # %% ../nbs/taxonomy.ipynb #68fd993e
 _KEYS = ("subtypes", "overlaps", "disjoint", "corpus", "model")
@@ -150,10 +156,8 @@ class Taxonomy:
 
     def apply(self, corpus: Corpus) -> Corpus:
         "`corpus` under its rules. Each span also gains those of its ancestors that the corpus looked for."
-        if (key := _key_for(corpus, self.corpus, self._source)) is not None:
-            corpus = _follow(self.corpus[key], corpus, self._source)
-        close, types = self._relations().close, corpus.types
-        return corpus.relabel({name: [other for other in close([name]) if other in types] for name in types})
+        rules = self.corpus.get(_key_for(corpus, self.corpus, self._source) or "", {})
+        return _follow(rules, corpus, self._relations(), self._source)
 
 # %% ../nbs/taxonomy.ipynb #8cf80652
 def _checked_labels(taxonomy: Taxonomy, types: set[str]) -> list[tuple[str, ...]]:
@@ -179,6 +183,9 @@ def _check_keys(taxonomy: Taxonomy, corpora: Sequence[Corpus]) -> None:
         if not users and not any((folder / key).exists() for folder in (Path(), Path(source.path).parent)):
             cause = f"the rules for {key!r} are not used: the corpora are {some(c.name for c in corpora)}"
             warnings.warn(str(InputError(cause, source.find(key))), DataWarning, stacklevel=3)
-    if taxonomy.model:
-        cause = "the rules under [model] are not used: no model stands in for a corpus"
-        warnings.warn(str(InputError(cause, source.find("model"))), DataWarning, stacklevel=3)
+
+
+def _check_key(taxonomy: Taxonomy, corpus: Corpus) -> None:
+    "As `_check_keys`, for one corpus of the many that a taxonomy may have rules for."
+    if _key_for(corpus, taxonomy.corpus, taxonomy._source) is None:
+        _check_keys(taxonomy, [corpus])

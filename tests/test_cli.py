@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,9 @@ def test_the_demo_and_the_commands_that_it_prints(cli):
         *shlex.split(result.out.strip().splitlines()[-1])[1:], "--encoder", SMALL, "--mode", "frozen"
     )
     assert result.code == 0 and "Student" in result.err and Path("my-model/te_ner.json").exists()
-    assert all(name in result.out for name in ("PERSON", "LOCATION", "COMPANY", "ATHLETE", "strict"))
+    assert all(
+        name in result.out for name in ("PERSON", "LOCATION", "COMPANY", "ATHLETE", "strict", "before")
+    )
 
 
 def test_inspect_and_convert(cli, write):
@@ -75,6 +78,12 @@ def test_predictions_read_as_a_corpus(cli, files, write, model):
     assert json.loads(cli("evaluate", model, "out.jsonl", "--json").out)["f1"] == 1
 
 
+def test_rules_from_training_do_not_reach_a_file_of_the_same_name(train, toy):
+    rules = {"test.jsonl": {"types": toy.test.types}}
+    tagger = train(toy.corpora, replace(toy.taxonomy, corpus=rules), dev=toy.test, method="marginal")
+    assert list(tagger.evaluate(toy.test.relabel({"PERSON": ["PERSON"]})).types) == ["PERSON"]
+
+
 def test_evaluate_scores_a_corpus_on_its_own_types(cli, files, write, model):
     scores = json.loads(cli("evaluate", model, "old.conll", "--json").out)
     assert (list(scores["types"]), scores["unscored"]) == (["LOCATION", "PERSON"], ["ATHLETE", "COMPANY"])
@@ -89,6 +98,7 @@ def test_evaluate_scores_a_corpus_on_its_own_types(cli, files, write, model):
     [
         ("inspect absent.conll", "absent.conll: cannot read it"),
         ("inspect mine", "mine: cannot read it"),
+        ("convert old.conll ./old.conll", "this is the input file"),
         ("convert old.conll old.xlsx", "old.xlsx: end the name in"),
         ("convert old.conll old.conll/a.jsonl", "old.conll"),
         ("split old.conll --out s --setup subtype", "this corpus has none"),

@@ -21,9 +21,9 @@ VERBS = "left slept called waited laughed".split()
 def test_old_types_survive_a_new_one(train):
     old = corpus_of(f"[{name}]PER {verb}" for name, verb in product(PEOPLE, VERBS))
     new = corpus_of(f"{name} took [{drug}]DRUG" for name, drug in product(PEOPLE, DRUGS))
-    before, after = train([old], encoder=SMALL), train([old, new], encoder=SMALL)
+    after = train([old, new], encoder=SMALL)
     assert found(after, "Mira took aspirin") == [("Mira", "PER"), ("aspirin", "DRUG")]
-    assert after.validation.types["PER"].f1 == before.validation.types["PER"].f1 == 1
+    assert after.validation.types["PER"].f1 == after.teacher_validation["PER"].f1 == 1
 
 
 def test_three_corpora_with_an_unwanted_type(train):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from helpers import corpus_of, found
+from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
 
 from te_ner import Corpus, InputError, Sentence, Span, Tagger
@@ -24,6 +25,7 @@ LINES = [
         f"Dr . [{name}]PER joined [{firm}]ORG",
     )
 ] + [f"{'rain ' * before} [Mira Osk]PER left {'rain ' * (120 - before)}" for before in range(0, 121, 5)]
+pytestmark = pytest.mark.filterwarnings("ignore:.*too few sentences")
 CORPUS = corpus_of(LINES)
 
 
@@ -46,6 +48,8 @@ def test_a_word_of_many_pieces_is_one_entity_and_one_loss_term(tagger):
 
 def test_entity_text_is_a_slice_of_the_source(tagger):
     entities = tagger.predict("Dr. O'Neil-Ross joined AT&T")
+    (sentence,) = tagger.annotate([["Mira", "Osk", "left"]])
+    assert sentence.spans == (Span(0, 2, ("PER",)),)
     assert [(e.start, e.end, e.text) for e in entities] == [(4, 15, "O'Neil-Ross"), (23, 27, "AT&T")]
 
 
@@ -127,6 +131,14 @@ def test_a_damaged_model_is_refused(saved, name):
         Tagger.load(saved)
 
 
+@pytest.mark.parametrize("tagger", ["finetune"], indirect=True)
+def test_a_model_without_its_output_layer_is_refused(saved):
+    weights = load_file(saved / "model.safetensors")
+    save_file({k: v for k, v in weights.items() if "classifier" not in k}, saved / "model.safetensors")
+    with pytest.raises(InputError, match="lacks 2 of its weights"):
+        Tagger.load(saved)
+
+
 def test_a_newer_format_is_refused(saved):
     (saved / "te_ner.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="needs a newer te_ner"):
@@ -146,10 +158,10 @@ def test_a_failed_save_leaves_the_old_model(tagger, saved, monkeypatch, failure)
 
     failed = []
     monkeypatch.setattr(Path, "rename", fail_at_the_last_step)
-    with pytest.raises(failure):
+    with pytest.raises((KeyboardInterrupt, InputError), match="^$|the new model is in"):
         tagger.save(saved)
     assert {path: path.read_bytes() for path in saved.iterdir()} == before
-    assert list(saved.parent.iterdir()) == [saved]
+    assert (failed[0] / "te_ner.json").exists()
 
 
 @pytest.mark.parametrize("mode", ["frozen", "finetune"])

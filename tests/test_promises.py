@@ -25,7 +25,7 @@ SIGNATURES = {
     "score_tags": "gold predicted mode",
     "Corpus": "sentences types name repairs",
     "Sentence": "text words spans origin extra",
-    "Span": "start end types line score",
+    "Span": "start end types line score extra",
     "Entity": "start end text label types score",
     "Taxonomy": "subtypes overlaps disjoint corpus model",
     "Tagger.predict": "self text",

@@ -12,7 +12,17 @@ from hypothesis import strategies as st
 from seqeval.metrics import classification_report, f1_score
 from seqeval.scheme import IOB2
 
-from te_ner import Corpus, Sentence, Span, Taxonomy, read_corpus, score_tags, split_words, write_corpus
+from te_ner import (
+    Corpus,
+    DataWarning,
+    Sentence,
+    Span,
+    Taxonomy,
+    read_corpus,
+    score_tags,
+    split_words,
+    write_corpus,
+)
 from te_ner._labels import LabelSpace, allowed_tags
 from te_ner.learn._teachers import log_belief
 from te_ner.model._decode import viterbi
@@ -103,6 +113,13 @@ def test_scores_equal_seqeval(rows):
         assert [counts.precision, counts.recall, counts.f1, counts.gold] == pytest.approx(row)
     assert set(theirs) == {*ours.types, "micro avg", "macro avg", "weighted avg"}
     assert score_tags(gold, predicted, mode="conlleval").f1 == pytest.approx(f1_score(gold, predicted))
+
+
+def test_tags_that_would_be_scored_wrongly_are_not_scored_silently():
+    with pytest.raises(TypeError, match="for each sentence"):
+        score_tags(["B-PER", "O"], ["B-LOC", "O"])
+    with pytest.warns(DataWarning, match="1 gold entities start with I-"):
+        score_tags([["I-PER", "O"]], [["I-PER", "O"]])
 
 
 def test_bare_labels_are_scored_by_their_whole_name():

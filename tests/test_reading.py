@@ -36,6 +36,8 @@ def ours(text, *entities, **more):
         ("a.conll", "1 Mira B-PER\n2 Osk I-PER\n3 left O\n\n1 in O\n2 Malmö B-LOC"),
         ("a.tsv", re.sub(r"[^\t\n]+", r'"\g<0>"', "token\tlabel\n" + CLEAN)),
         ("io.conll", re.sub("[BI]-", "", CLEAN)),
+        ("io.conll", "token entity\n" + re.sub("[BI]-", "", CLEAN)),
+        ("a.conll", "id word ner\n1 Mira B-PER\n2 Osk I-PER\n4 left O\n\n5 in O\n6 Malmö B-LOC"),
         ("iob1.conll", CLEAN.replace("B-", "I-")),
         ("bioes.conll", CLEAN.replace("I-", "E-").replace("B-LOC", "S-LOC")),
         ("bilou.conll", CLEAN.replace("I-", "L-").replace("B-LOC", "U-LOC")),
@@ -63,6 +65,12 @@ def test_every_form_gives_the_same_corpus(write, name, content):
         ("a.conll", CLEAN.replace("left\tO", "left\t"), "a.conll:3: expected a word and its tag"),
         ("a.conll", "Mira NNP B-PER\nleft VBD\n", "a.conll:2: 2 columns"),
         ("a.conll", CLEAN.replace("left\tO", "left\t0"), "a.conll:3: the tag '0' has no B- or I- prefix"),
+        ("a.conll", "# id 1\n" + CLEAN, "a.conll:1: 3 columns"),
+        ("a.conll", "a O\nMira B-O\n", "a.conll:2: O means no entity"),
+        ("a.tsv", "0 Mira B-PER\n0 left O\n1 Jon B-PER", "a.tsv:1: the first column holds neither"),
+        ("a.tsv", "sentence words labels\ns1 Mira B-PER", "a.tsv:1: the first column holds neither"),
+        ("a.tsv", "1 Lund B-ORG B-LOC\n2 Oslo B-LOC O", "a.tsv:1: column 3 and the last column"),
+        ("a.jsonl", '{"tokens": ["a"], "tags": ["DT"], "ner_tags": ["O"]}', '"ner_tags" differ'),
         ("a.conll", "Mira B-\n", "a.conll:1: the tag 'B-' names no type"),
         ("a.conll", "a O\ncold B\nsore I\n", "a.conll:2: the tag 'B' names no type"),
         ("a.conll", "Mira PER-B\nOsk PER-I\n", "a.conll:1: 'PER-B' does not look like"),
@@ -119,7 +127,7 @@ def test_hash_words_are_kept_and_docstart_is_not(write):
     assert corpus == corpus_of(["# [#Lund]LOC"])
 
 
-@pytest.mark.parametrize("name", ["dose-unit", "art/film", "PER:ACTOR", "body part", "B-cell", "O"])
+@pytest.mark.parametrize("name", ["dose-unit", "art/film", "PER:ACTOR", "body part", "B-cell"])
 def test_type_names_survive_every_format(write, name):
     corpus = read_corpus(write("a.conll", f"5\tB-{name}\nmg\tI-{name}\ndaily\tB-time-unit\n"))
     assert mentions(corpus) == [("5 mg", name), ("daily", "time-unit")]
@@ -156,6 +164,18 @@ def test_a_broken_tag_sequence_is_repaired_and_reported(write):
 def test_conll_output_warns_of_what_it_cannot_hold(write):
     with pytest.warns(DataWarning, match="separate types"):
         write_corpus(corpus_of(["[Mira]PER+ACTOR acts"]), "a.conll")
+
+
+def test_other_keys_are_kept(write):
+    entity = {"start": 0, "end": 4, "text": "Mira", "label": "PER", "types": ["PER"], "kb_id": "Q1"}
+    record = {"text": "Mira", "entities": [entity], "id": 7}
+    write_corpus(read_corpus(write("a.jsonl", json.dumps(record))), "b.jsonl")
+    assert json.loads(Path("b.jsonl").read_text()) == record
+
+
+def test_scoring_and_prediction_read_the_same_words(write):
+    write("a.jsonl", '{"text": "Mira-Osk left.", "tokens": ["Mira-Osk", "left."], "ner_tags": ["O", "O"]}')
+    assert [s.tokens for s in read_texts("a.jsonl")] == [s.tokens for s in read_corpus("a.jsonl")]
 
 
 def test_a_text_file_has_one_text_a_line(write):

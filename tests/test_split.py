@@ -92,7 +92,17 @@ def test_the_command_writes_what_the_function_returns(cli):
     taxonomy = Taxonomy.load("s/taxonomy.toml")
     for part in (*split.corpora, split.full, split.dev, split.test):
         assert taxonomy.apply(read_corpus(Path("s", part.name))) == part
-    assert "overwrite its own input" in cli("split", "s/full.jsonl", "--out", "s").err
+    assert "has several types" in cli("split", "s/full.jsonl", "--out", "t").err
+
+
+def test_a_split_replaces_an_earlier_split_and_nothing_else(cli, write):
+    write_corpus(FULL, "all.conll")
+    assert cli("split", "all.conll", "--test", "all.conll", "--out", "s").code == 0
+    assert "would overwrite" in cli("split", "s/test.jsonl", "--out", "s").err
+    assert cli("split", "all.conll", "--out", "s").code == 0 and not Path("s/test.jsonl").exists()
+    write("taxonomy.toml", "# mine")
+    assert "taxonomy.toml: the split would overwrite" in cli("split", "all.conll", "--out", ".").err
+    assert Path("taxonomy.toml").read_text() == "# mine" and not Path("a.jsonl").exists()
 
 
 def test_no_text_is_both_trained_on_and_held_out():

@@ -8,6 +8,7 @@ from helpers import corpus_of, mentions
 from te_ner import DataWarning, InputError, Taxonomy
 from te_ner.learn._job import prepare
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*too few sentences")
 OLD = corpus_of(["[Mira]PER left [Lund]LOC at [Easter]MISC"], name="old/train.conll")
 NEW = corpus_of(["[Jon]ACTOR left [Lund]LOC"], name="new/train.conll")
 
@@ -24,6 +25,7 @@ def job(write, text, corpora=(OLD, NEW)):
         ('\nsubtypes = { PER = ["ACTER"] }', "t.toml:2: unknown type 'ACTER'"),
         ('overlaps = [["LOC", "PLACE"]]', "t.toml:1: unknown type 'PLACE'"),
         ('disjoint = [["LOC", "PLACE"]]', "t.toml:1: unknown type 'PLACE'"),
+        ('corpus."old/train.conll".rename.MISC = "O"', "t.toml:1: O is no type to rename to"),
         ('overlaps = ["LOC", "PER"]', "t.toml:1: overlaps must be a list of pairs"),
         ('subtypes = { PER = "ACTOR" }', "t.toml:1: PER must be a list"),
         ('subtype = { PER = ["ACTOR"] }', "t.toml:1: unknown key 'subtype'"),
@@ -57,6 +59,12 @@ types = ["ACTOR", "MONK", "PLACE"]
     old, new = job(write, text).train
     assert (old.types, mentions(old)) == (("LOC", "PERSON"), [("Mira", "PERSON"), ("Lund", "LOC")])
     assert (new.types, mentions(new)) == (("ACTOR", "MONK", "PLACE"), [("Jon", "ACTOR"), ("Lund", "PLACE")])
+
+
+def test_an_ignored_subtype_is_still_its_parent():
+    taxonomy = Taxonomy(subtypes={"PER": ["ACTOR"]}, corpus={"a": {"ignore": ["ACTOR"]}})
+    corpus = taxonomy.apply(corpus_of(["[Jon]PER met [Mira]ACTOR"], name="a"))
+    assert (corpus.types, mentions(corpus)) == (("PER",), [("Jon", "PER"), ("Mira", "PER")])
 
 
 def test_a_rule_for_no_file_is_reported(write):

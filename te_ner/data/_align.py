@@ -7,10 +7,10 @@ __all__ = ['Mark', 'attach_marks']
 
 # %% ../../nbs/data/align.ipynb #4a546bbb
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .corpus import Sentence, Span
 from ..errors import InputError
@@ -23,6 +23,7 @@ class Mark(NamedTuple):
     end: int
     types: tuple[str, ...]
     score: float | None = None
+    extra: Mapping[str, Any] = {}
 
 
 def _touched(words: Sequence[tuple[int, int]], mark: Mark) -> range:
@@ -56,8 +57,9 @@ def attach_marks(sentence: Sentence, marks: Sequence[Mark], repairs: list[str]) 
         found = f"{sentence.text[mark.start : mark.end]!r} ({':'.join(mark.types)}, {mark[:2]})"
         if not (words := _touched(cut.words, mark)):
             raise InputError(f"{found} covers no word", sentence.origin)
-        types = (*spans[words].types, *mark.types) if words in spans else mark.types
-        span = spans[words] = Span(words.start, words.stop, tuple(dict.fromkeys(types)), score=mark.score)
+        span = spans.get(words) or Span(words.start, words.stop, mark.types, score=mark.score)
+        types = tuple(dict.fromkeys(span.types + mark.types))
+        span = spans[words] = replace(span, types=types, extra={**mark.extra, **span.extra})
         if cut.offsets(span) != mark[:2]:
             now = f"{cut.mention(span)!r} {cut.offsets(span)}"
             repairs.append(f"{sentence.origin}: {found} misses the edge of a word; read as {now}")

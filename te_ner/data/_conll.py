@@ -7,7 +7,9 @@ __all__ = ['TAG', 'parse_conll', 'format_conll']
 
 # %% ../../nbs/data/conll.ipynb #0410c086
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain, pairwise
 
 from ._tags import Tagged, spans_to_tags
 from .corpus import Sentence
@@ -24,80 +26,93 @@ def _columns(line: str) -> list[str]:
 # %% ../../nbs/data/conll.ipynb #c4245551
 _Block = list[tuple[Origin, list[str]]]
 _COMMENT = re.compile(r"# ?(?:[\w.-]+(?: [\w.-]+)? = |newdoc *$|newpar *$)")
-_HEADER = re.compile(
-    r"(?:\w+\s+)?(?:word|token|form)s?\s+(?:\w+\s+)*(?:ner|(?:ner_?)?tags?|labels?)\s*", re.I
-)
 
 
-def _blocks(lines: Iterable[tuple[Origin, str]]) -> Iterator[_Block]:
-    block: _Block = []
-    first = None
+def _blocks(lines: Iterable[tuple[Origin, str]]) -> list[_Block]:
+    blocks: list[_Block] = [[]]
     for origin, line in lines:
         columns = _columns(line)
         if line.strip() in ("", '""\t""') or columns[0].strip('"') == "-DOCSTART-":
-            yield block
-            block = []
-        elif block or not (
-            _COMMENT.match(line) or (first is None and _HEADER.fullmatch(line.replace('"', "")))
-        ):
-            first = first or (origin.line, len(columns))
+            blocks.append([])
+        elif blocks[-1] or not _COMMENT.match(line):
             if len(columns) < 2:
                 raise InputError(f"expected a word and its tag, found only {line[:60]!r}", origin)
-            if len(columns) != first[1]:
-                cause = f"{len(columns)} columns in {line[:60]!r}, but {first[1]} on line {first[0]}"
-                raise InputError(f"{cause}; if words or types hold spaces, separate columns by tabs", origin)
-            block.append((origin, columns))
-    yield block
+            blocks[-1].append((origin, columns))
+    widths = Counter(len(row) for _, row in chain(*blocks))
+    usual = max(widths, key=lambda width: widths[width], default=0)
+    for origin, row in chain(*blocks):
+        if len(row) != usual:
+            cause = f"{len(row)} columns in {' '.join(row)[:60]!r}, but other lines have {usual}"
+            raise InputError(f"{cause}; if words or types hold spaces, separate columns by tabs", origin)
+    return [block for block in blocks if block]
 
 # %% ../../nbs/data/conll.ipynb #870a56c8
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def _unquoted(blocks: list[_Block]) -> list[_Block]:
-    rows = [row for block in blocks for _, row in block]
+    rows = [row for _, row in chain(*blocks)]
     cells = [cell for row in rows for cell in row if '"' in cell]
-    evident = any('""' in cell[1:-1] for cell in cells) or any('"' in row[-1] for row in rows)
+    evident = any(re.search('[",]', cell[1:-1]) for cell in cells) or any('"' in row[-1] for row in rows)
     if not evident or not all(map(_QUOTED.fullmatch, cells)):
         return blocks
     plain = {cell: cell[1:-1].replace('""', '"') for cell in cells}
     return [[(origin, [plain.get(cell, cell) for cell in row]) for origin, row in block] for block in blocks]
 
+# %% ../../nbs/data/conll.ipynb #27c7adcb
+_WORD_HEADING = re.compile(r"(word|token|form|text)s?", re.IGNORECASE)
+_TAG_HEADING = re.compile(
+    r"(ner|ne|bio|iob)?[_ -]?(tags?|labels?|entity|entities|class|type)?", re.IGNORECASE
+)
+
 
 def _word_column(blocks: list[_Block]) -> int:
-    def counts_from(start: int) -> bool:
-        return all(
-            len(row) > 2 and row[0] == str(i) for block in blocks for i, (_, row) in enumerate(block, start)
-        )
+    "Where the words are. A header is taken out of `blocks`."
+    origin, top = blocks[0][0]
+    named = [
+        i for i, cell in enumerate(top) if _WORD_HEADING.fullmatch(cell) and _TAG_HEADING.fullmatch(top[-1])
+    ]
+    if named:
+        del blocks[0][0]
+    firsts = [[row[0] for _, row in block] for block in blocks]
+    numeric = len(top) > 2 and all(cell.isdecimal() for cell in chain(*firsts))
+    if named[:1] == [0] or not (named or numeric):
+        return 0
+    if not numeric or any(float(a) >= float(b) for column in firsts for a, b in pairwise(column)):
+        cause = "the first column holds neither the words nor their numbers in the sentence"
+        raise InputError(f"{cause}; put the word first, and a blank line between sentences", origin)
+    return named[0] if named else 1
 
-    return 1 if counts_from(0) or counts_from(1) else 0
-
-# %% ../../nbs/data/conll.ipynb #27c7adcb
+# %% ../../nbs/data/conll.ipynb #ec127718
 TAG = re.compile("O$|[BIESLU]-")
 
 
-def _check_last_column(blocks: list[_Block]) -> None:
-    *others, last = zip(*(row for block in blocks for _, row in block))
-    tagged = [i for i, column in enumerate(others, 1) if all(map(TAG.match, column))]
-    if tagged and not any(map(TAG.match, last)):
-        raise InputError(
-            f"the tags are in column {tagged[0]}; the word goes first and its tag last", blocks[0][0][0]
-        )
+def _check_last_column(rows: _Block) -> None:
+    *others, last = (set(column) for column in zip(*(row for _, row in rows)))
+    for i, column in enumerate(others, 1):
+        if not all(map(TAG.match, column)):
+            continue
+        if not any(map(TAG.match, last)):
+            raise InputError(f"the tags are in column {i}; the word goes first and its tag last", rows[0][0])
+        if {tag[2:] for tag in column} & {tag[2:] for tag in last} - {""}:
+            raise InputError(f"column {i} and the last column both hold entity tags; keep one", rows[0][0])
 
 
 def parse_conll(lines: Iterable[tuple[Origin, str]]) -> list[Tagged]:
     "The words and tags of each sentence."
-    if not (blocks := _unquoted([block for block in _blocks(lines) if block])):
-        return []
-    _check_last_column(blocks)
-    word = _word_column(blocks)
+    blocks = _unquoted(_blocks(lines))
+    word = _word_column(blocks) if blocks else 0
+    if rows := list(chain(*blocks)):
+        _check_last_column(rows)
     return [
         Tagged(
             [row[word] for _, row in block], [row[-1] for _, row in block], [origin for origin, _ in block]
         )
         for block in blocks
+        if block
     ]
 
-# %% ../../nbs/data/conll.ipynb #8458f26c
+# %% ../../nbs/data/conll.ipynb #7976c57a
 def format_conll(sentence: Sentence) -> str:
     "The lines of one sentence, and the blank line after them."
     if not sentence.words:

@@ -28,6 +28,9 @@ class Span:
     types: tuple[str, ...]
     line: int = field(default=0, compare=False)  # where it stands in its file, if not on the sentence's line
     score: float | None = field(default=None, compare=False)  # of a prediction
+    extra: Mapping[str, Any] = field(
+        default_factory=dict, compare=False, repr=False
+    )  # its entity's other keys
 
     def __post_init__(self) -> None:
         if isinstance(self.types, str) or not self.types:
@@ -102,10 +105,14 @@ class Corpus:
     repairs: tuple[str, ...] = field(default=(), compare=False)  # what reading it changed, each with its line
 
     def __post_init__(self) -> None:
+        if isinstance(self.types, str):
+            raise TypeError(f"types is a tuple of names, like ({self.types!r},)")
         object.__setattr__(self, "sentences", tuple(self.sentences))
         object.__setattr__(self, "types", tuple(sorted(set(self.types or self.counts()))))
         for sentence in self.sentences:
             for span in sentence.spans:
+                if "O" in span.types:
+                    raise InputError("O means no entity, so it cannot be a span's type", sentence.place(span))
                 if stray := [name for name in span.types if name not in self.types]:
                     cause = (
                         f"{stray[0]!r} is not among the types given for this corpus ({', '.join(self.types)})"

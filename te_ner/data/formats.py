@@ -18,7 +18,7 @@ from ._conll import TAG, format_conll, parse_conll
 from te_ner.data._jsonl import (
     entities_record,
     format_jsonl,
-    has_entities,
+    has_tokens,
     parse_records,
     plain_record,
     tagged_record,
@@ -50,7 +50,7 @@ def _open(path: StrPath) -> tuple[bool, _Lines]:
 def _jsonl_sentences(lines: _Lines, bare: bool, repairs: list[str]) -> list[Sentence]:
     tagged, sentences = [], []
     for origin, record in parse_records(lines):
-        if "tokens" in record and not has_entities(record):
+        if has_tokens(record):
             tagged.append(tagged_record(record, origin))
         else:
             sentences.append(entities_record(record, origin, repairs))
@@ -87,7 +87,7 @@ def _left_out(sentence: Sentence) -> Iterator[str]:
         yield "the spacing between words"
     if any(len(span.types) > 1 for span in sentence.spans):
         yield "a span's separate types (their joint name reads back as one type)"
-    if sentence.extra or any(span.score is not None for span in sentence.spans):
+    if sentence.extra or any(span.score is not None or span.extra for span in sentence.spans):
         yield "scores and other keys"
 
 

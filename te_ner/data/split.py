@@ -7,6 +7,7 @@ __all__ = ['Split', 'split_corpus']
 
 # %% ../../nbs/data/split.ipynb #3e554291
 import random
+import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -14,8 +15,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_lowercase
 
+import tomli_w
+
 from .._display import some
-from .._files import StrPath
+from .._files import StrPath, writing
 from .corpus import Corpus
 from .formats import write_corpus
 from ..errors import DataWarning, InputError, Origin
@@ -97,6 +100,18 @@ def _few(corpus: Corpus, shots: int) -> Corpus:
     return corpus.select(sorted(chosen))
 
 # %% ../../nbs/data/split.ipynb #515278ab
+_MARK = "# Written by te-ner split. Another split into this folder replaces it and the files that it names.\n"
+
+
+def _earlier_split(rules: Path) -> list[Path]:
+    if not rules.is_file() or not rules.read_bytes().startswith(_MARK.encode()):
+        return []
+    names = [
+        name for name in Taxonomy.load(rules).corpus if re.fullmatch(r"([a-z]|full|dev|test)\.jsonl", name)
+    ]
+    return [*map(rules.with_name, names), rules]
+
+
 @dataclass(frozen=True)
 class Split:
     "Partly labelled corpora, and the truth about them."
@@ -112,15 +127,21 @@ class Split:
         parts = {
             Path(folder, c.name): c for c in (*self.corpora, self.full, self.dev, self.test) if c is not None
         }
+        rules = Path(folder, "taxonomy.toml")
+        earlier = _earlier_split(rules)
         sources = {Path(file).resolve() for file in {s.origin.file for part in parts.values() for s in part}}
-        if clash := [path for path in parts if path.resolve() in sources]:
-            raise InputError(
-                "the split would overwrite its own input; choose another folder", Origin(str(clash[0]))
-            )
+        for path in [*parts, rules, *earlier]:
+            if path.resolve() in sources or (path.exists() and path not in earlier):
+                raise InputError(
+                    "the split would overwrite this file; choose another folder", Origin(str(path))
+                )
+        for path in earlier:
+            path.unlink(missing_ok=True)
+        with writing(rules) as file:
+            file.write(_MARK + tomli_w.dumps(self.taxonomy.to_dict()))
         for path, corpus in parts.items():
             write_corpus(corpus, path)
-        self.taxonomy.save(Path(folder, "taxonomy.toml"))
-        return [*parts, Path(folder, "taxonomy.toml")]
+        return [*parts, rules]
 
 # %% ../../nbs/data/split.ipynb #263582cd
 def _check(setup: str, level: str | None, parent: str | None, shots: int | None, corpora: int) -> None:
@@ -138,6 +159,15 @@ def _check(setup: str, level: str | None, parent: str | None, shots: int | None,
         raise InputError(found[0])
 
 
+def _check_single_types(corpus: Corpus) -> None:
+    for sentence in corpus:
+        if joint := [span for span in sentence.spans if len(span.types) > 1]:
+            cause = f"{sentence.mention(joint[0])!r} has several types ({joint[0].label})"
+            raise InputError(
+                f"{cause}; to split, give each span one, like person-actor", sentence.place(joint[0])
+            )
+
+# %% ../../nbs/data/split.ipynb #ce37dafb
 def split_corpus(
     corpus: Corpus,  # fully labelled
     *,
@@ -154,6 +184,7 @@ def split_corpus(
 ) -> Split:
     "Make partly labelled corpora from a full one."
     _check(setup, level, parent, shots, corpora)
+    _check_single_types(corpus)
     rng, related = random.Random(seed), setup != "disjoint"
     types = sorted({name for part in (corpus, dev, test) if part is not None for name in part.types})
     names = _parents(types) if related or level == "coarse" else {name: name for name in types}

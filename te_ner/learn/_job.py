@@ -6,6 +6,7 @@
 __all__ = ['Job', 'prepare']
 
 # %% ../../nbs/learn/job.ipynb #72f5fc7c
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 
 from .._labels import LabelSpace
 from ..data.corpus import Corpus
-from ..errors import InputError, Origin
+from ..errors import DataWarning, InputError, Origin
 from ._validation import hold_out
 from ..scoring import _check_gold
 from ..taxonomy import Taxonomy, _check_keys
@@ -35,6 +36,10 @@ def prepare(corpora: Sequence[Corpus], taxonomy: Taxonomy, dev: Sequence[Corpus]
     if not corpora:
         raise InputError("there is no corpus to train on")
     _check_keys(taxonomy, [*corpora, *dev])
+    if taxonomy.model:
+        warnings.warn(
+            "the rules under [model] are not used: no model stands in for a corpus", DataWarning, stacklevel=3
+        )
     corpora, dev = [taxonomy.apply(corpus) for corpus in corpora], [taxonomy.apply(corpus) for corpus in dev]
     for corpus in corpora:
         if not corpus.types:
@@ -57,4 +62,10 @@ def prepare(corpora: Sequence[Corpus], taxonomy: Taxonomy, dev: Sequence[Corpus]
     train, held = (corpora, dev) if dev else hold_out(corpora, seed)
     if empty := [corpus for corpus in train if not any(sentence.words for sentence in corpus)]:
         raise InputError("it has no words to train on", Origin(empty[0].name))
+    if not dev and (small := [corpus.name for corpus in held if not corpus.sentences]):
+        warnings.warn(
+            f"{', '.join(small)}: too few sentences to hold any out; scores need a dev set",
+            DataWarning,
+            stacklevel=3,
+        )
     return Job(space, taxonomy, train, held, sources)

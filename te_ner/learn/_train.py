@@ -22,12 +22,13 @@ from ._loop import fit
 from ._methods import METHODS, Method
 from ._settings import Settings, schedule_for
 from ._teachers import Types, log_belief, teachers_for
-from ._validation import criterion
+from ._validation import criterion, pooled_scores, seen_through
 from ..model._device import fast_dtype, pick_device, seeded
 from ..model._finetuned import FinetunedNetwork
 from ..model._frozen import FrozenEncoder, FrozenNetwork
 from ..model._network import Network
 from ..model._pretrained import Pretrained
+from ..scoring import Counts
 
 # %% ../../nbs/learn/train.ipynb #c16d262e
 class Trainer:
@@ -92,6 +93,14 @@ class Trainer:
         return self._train(
             "Student", self.job.space, self.job.train[-1:] if method.last_only else self.job.train, method
         )
+
+    def teacher_scores(self) -> dict[str, Counts]:
+        "How well each type was found before the expansion: its teacher's counts on the dev data."
+        parts = [
+            pooled_scores(seen_through(self.job.dev, types), types, net.tag)
+            for types, net in self.teachers.items()
+        ]
+        return dict(sorted({name: counts for part in parts for name, counts in part.types.items()}.items()))
 
     def describe(self) -> dict[str, Any]:
         "The settings with every choice made, as a model and a run record store them."

@@ -60,12 +60,16 @@ def expand(
 ) -> Tagger:
     "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
     settings = Settings(method, mode, os.fspath(encoder), seed, epochs, lr, batch_size, device)
+    if not isinstance(taxonomy, Taxonomy | None):
+        raise TypeError("expected a Taxonomy; Taxonomy.load makes one from a file")
     job = prepare(_listed(corpora), taxonomy or Taxonomy(), _listed(dev), seed)
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
 
     trainer = Trainer(job, settings, progress)
     network = trainer.student()
     validation = pooled_scores(job.dev, job.space.types, network.tag)
-    tagger = Tagger(network, job.taxonomy, trainer.describe(), job.sources, validation)
+    tagger = Tagger(
+        network, job.taxonomy, trainer.describe(), job.sources, validation, trainer.teacher_scores()
+    )
     _warn_of_lost_types(tagger, job)
     return tagger

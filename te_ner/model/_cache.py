@@ -11,6 +11,7 @@ import os
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -38,19 +39,22 @@ class VectorCache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._places: dict[bytes, tuple[np.ndarray, int, int]] = {}
+        self._places: dict[bytes, tuple[Path, int, int]] = {}
+        self._map = lru_cache(100)(
+            lambda shard: np.asarray(np.load(shard, mmap_mode="r"))
+        )  # each is an open file
         for path in sorted(folder.glob("*.index")):
             with suppress(OSError, ValueError, EOFError):
                 self._open(path)
 
     def _open(self, index: Path) -> None:
-        vectors = np.asarray(np.load(index.with_suffix(".npy"), mmap_mode="r"))
-        self._places |= {key: (vectors, start, stop) for key, start, stop in np.load(index).tolist()}
+        self._map(shard := index.with_suffix(".npy"))  # fails if it is cut short
+        self._places |= {key: (shard, start, stop) for key, start, stop in np.load(index).tolist()}
 
     def get(self, window: Window) -> np.ndarray | None:
         "A row for each word of `window`, if it is here."
         place = self._places.get(_key(window))
-        return None if place is None else place[0][place[1] : place[2]]
+        return None if place is None else self._map(place[0])[place[1] : place[2]]
 
     def add(self, windows: Sequence[Window], vectors: Sequence[np.ndarray]) -> None:
         "Store one shard."

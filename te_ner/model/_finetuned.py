@@ -35,9 +35,7 @@ class FinetunedNetwork(Network):
         self.tokenizer, config = pretrained.tokenizer, deepcopy(pretrained.config)
         config.id2label = dict(enumerate(space.tags))
         config.label2id = {tag: i for i, tag in enumerate(space.tags)}
-        self.model = pretrained.weights(
-            AutoModelForTokenClassification, config, ignore_mismatched_sizes=not trained
-        )
+        self.model = pretrained.weights(AutoModelForTokenClassification, config, new_output=not trained)
         if not isinstance(getattr(self.model, "classifier", None), nn.Linear):
             raise InputError(
                 f"{pretrained.name!r} has no linear token classifier to fine-tune; use the frozen mode"
@@ -66,4 +64,4 @@ class FinetunedNetwork(Network):
         with quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
-        return {}
+        return {"kind": "finetune"}

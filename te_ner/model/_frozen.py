@@ -179,7 +179,7 @@ class FrozenNetwork(Network):
             self.encoder.model.save_pretrained(folder)
             self.encoder.pretrained.tokenizer.save_pretrained(folder)
         save_file(self.head.state_dict(), folder / "head.safetensors")
-        return {"layers": list(self.encoder.layers), "head": self.head.shape}
+        return {"kind": "frozen", "layers": list(self.encoder.layers), "head": self.head.shape}
 
     @staticmethod
     def load(

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
@@ -41,7 +40,7 @@ def loading(name: str) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+    except Exception as error:  # each library that reads a model raises classes of its own
         cause = " ".join(str(error).split())[:240]
         raise InputError(f"cannot load the model {name!r}, as a folder or from the Hub: {cause}") from error
 
@@ -68,7 +67,7 @@ class Pretrained:
         size = min(window, self.tokenizer.model_max_length, positions - 2 if positions > 0 else window)
         self.windower = Windower(self.tokenizer.backend_tokenizer, self.tokenizer.unk_token_id or 0, size)
 
-    def weights(self, kind: Any, config: Any, **options: Any) -> Any:
+    def weights(self, kind: Any, config: Any, new_output: bool = True) -> Any:
         "The model as an instance of `kind`, in float32 whatever the checkpoint holds."
         with loading(self.name):
             model, report = kind.from_pretrained(
@@ -77,12 +76,11 @@ class Pretrained:
                 dtype=torch.float32,
                 output_loading_info=True,
                 trust_remote_code=False,
-                **options,
+                ignore_mismatched_sizes=new_output,
             )
-        # A new output layer is expected. Any other weight left at random would spoil the model unseen.
+        # Apart from a new output layer, a weight left at random would spoil the model unseen.
+        spare = {"pooler", "classifier", "head"} if new_output else {"pooler"}
         absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-        if lost := sorted(
-            key for key in absent if not {"classifier", "pooler", "head"} & set(key.split("."))
-        ):
+        if lost := sorted(key for key in absent if not spare & set(key.split("."))):
             raise InputError(f"the model {self.name!r} lacks {len(lost)} of its weights, such as {lost[0]}")
         return model

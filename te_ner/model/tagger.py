@@ -8,7 +8,7 @@ __all__ = ['Entity', 'Entities', 'Tagger']
 # %% ../../nbs/model/tagger.ipynb #1ee217ba
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from .._progress import progress_bar
 from ..data.corpus import Corpus, Sentence
 from ..errors import DataWarning, InputError, Origin
 from ..scoring import Counts, Scores, _check_gold, score
-from ..taxonomy import Taxonomy
+from ..taxonomy import Taxonomy, _check_key
 
 if TYPE_CHECKING:
     from te_ner.model._network import Network
@@ -78,19 +78,26 @@ def _load_network(folder: str, saved: dict[str, Any], device: str | None) -> "Ne
     from te_ner.model._pretrained import Pretrained
 
     space, pretrained = LabelSpace(saved["labels"]), Pretrained(folder, saved["network"]["window"])
-    if saved["settings"]["mode"] == "frozen":
+    if saved["network"]["kind"] == "frozen":
         return FrozenNetwork.load(pretrained, space, pick_device(device), saved["network"])
     return FinetunedNetwork(pretrained, space, pick_device(device), trained=True)
 
 
-def _scores_from(saved: dict[str, Any]) -> Scores:
-    def counts(row: dict[str, Any]) -> Counts:
-        return Counts(row["correct"], row["predicted"], row["gold"])
+def _counts_from(rows: dict[str, Any]) -> dict[str, Counts]:
+    return {name: Counts(row["correct"], row["predicted"], row["gold"]) for name, row in rows.items()}
 
-    types = {name: counts(row) for name, row in saved["types"].items()}
-    return Scores(counts(saved), types, tuple(saved["unscored"]), saved["mode"])
+
+def _scores_from(saved: dict[str, Any]) -> Scores:
+    (micro,) = _counts_from({"micro": saved}).values()
+    return Scores(micro, _counts_from(saved["types"]), tuple(saved["unscored"]), saved["mode"])
 
 # %% ../../nbs/model/tagger.ipynb #b66ad5d4
+def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
+    if isinstance(text, Sentence):
+        return text
+    return Sentence.from_text(text) if isinstance(text, str) else Sentence.from_tokens(text)
+
+
 def _in_groups(
     network: "Network", sentences: Iterable[Sentence], total: int | None, progress: bool
 ) -> Iterator[Sentence]:
@@ -105,10 +112,15 @@ def _in_groups(
 
 # %% ../../nbs/model/tagger.ipynb #179f0c9d
 def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
-    gold = (given or own).apply(corpus)
+    if not isinstance(corpus, Corpus) or not isinstance(given, Taxonomy | None):
+        raise TypeError(
+            "expected a Corpus and a Taxonomy; read_corpus and Taxonomy.load make them from files"
+        )
     if given:
-        given.joint_labels(types + gold.types)  # fails on an unknown type
-        gold = replace(own, corpus={}).apply(gold)
+        _check_key(given, corpus)
+        corpus = given.apply(corpus)
+        given.joint_labels(types + corpus.types)  # fails on an unknown type
+    gold = replace(own, corpus={}).apply(corpus)
     _check_gold(gold, types)
     return gold
 
@@ -127,6 +139,7 @@ class Tagger:
     settings: dict[str, Any]  # how it was trained
     corpora: list[dict[str, Any]]  # name, fingerprint, size and types of each training corpus
     validation: Scores  # on the dev sets or the hold-out
+    teacher_validation: dict[str, Counts]  # the same for each type's teacher, if the method has teachers
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -147,16 +160,17 @@ class Tagger:
             raise TypeError(f"predict takes one string, not a {type(text).__name__}; annotate takes many")
         return _entities(next(self.annotate([text])))
 
-    def annotate(self, texts: Iterable[str | Sentence], *, progress: bool = False) -> Iterator[Sentence]:
-        "Many raw texts, or a corpus's sentences, with predicted spans. Faster than `predict` on each."
+    def annotate(
+        self, texts: Iterable[str | Sequence[str] | Sentence], *, progress: bool = False
+    ) -> Iterator[Sentence]:
+        "Many raw texts, lists of words or sentences, with predicted spans. Faster than `predict` on each."
         if isinstance(texts, str):
             raise TypeError("annotate takes many texts; predict takes one")
-        sentences = (text if isinstance(text, Sentence) else Sentence.from_text(text) for text in texts)
         words = sum(len(sentence.words) for sentence in texts) if isinstance(texts, Corpus) else None
-        return _in_groups(self._network, sentences, words, progress)
+        return _in_groups(self._network, map(_sentence, texts), words, progress)
 
     def evaluate(self, corpus: Corpus, taxonomy: Taxonomy | None = None, *, progress: bool = False) -> Scores:
-        "Scores on the types that `corpus` looked for, under `taxonomy` or else the tagger's own."
+        "Scores on the types that `corpus` looked for, after any rules that `taxonomy` has for it."
         gold = _gold(corpus, taxonomy, self.taxonomy, self.types)
         scores = score(gold, self.annotate(gold, progress=progress))
         return replace(scores, unscored=tuple(name for name in self.types if name not in gold.types))
@@ -172,6 +186,9 @@ class Tagger:
             "settings": self.settings,
             "corpora": self.corpora,
             "validation": self.validation.to_dict(),
+            "teacher_validation": {
+                name: counts.to_dict() for name, counts in self.teacher_validation.items()
+            },
             "network": network,
         }
         with saving(folder, _MANIFEST, content) as draft:
@@ -181,10 +198,6 @@ class Tagger:
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
         "Read a saved tagger, onto CUDA if it is there."
         with _opened(folder) as saved:
-            facts = (
-                Taxonomy(**saved["taxonomy"]),
-                saved["settings"],
-                saved["corpora"],
-                _scores_from(saved["validation"]),
-            )
+            scores = _scores_from(saved["validation"]), _counts_from(saved["teacher_validation"])
+            facts = Taxonomy(**saved["taxonomy"]), saved["settings"], saved["corpora"], *scores
             return Tagger(_load_network(os.fspath(folder), saved, device), *facts)
