@@ -21,7 +21,7 @@ SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 @pytest.fixture(scope="module")
 def model(train, toy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli") / "model"
-    train(toy.corpora, toy.taxonomy).save(folder)
+    train(toy.corpora, toy.taxonomy, method="marginal").save(folder)
     return folder
 
 
@@ -43,7 +43,13 @@ def test_the_demo_and_the_commands_that_it_prints(cli):
     assert all(float(rows[name][2]) > 70 for name in ("COMPANY", "ATHLETE"))
     assert float(rows["all"][2]) > float(rows["all"][1]) + 10
     result = cli(
-        *shlex.split(result.out.strip().splitlines()[-1])[1:], "--encoder", SMALL, "--mode", "frozen"
+        *shlex.split(result.out.strip().splitlines()[-1])[1:],
+        "--encoder",
+        SMALL,
+        "--mode",
+        "frozen",
+        "--epochs",
+        5,
     )
     assert result.code == 0 and "Student" in result.err and Path("my-model/te_ner.json").exists()
     assert all(
@@ -80,7 +86,9 @@ def test_predictions_read_as_a_corpus(cli, files, write, model):
 
 def test_rules_from_training_do_not_reach_a_file_of_the_same_name(train, toy):
     rules = {"test.jsonl": {"types": toy.test.types}}
-    tagger = train(toy.corpora, replace(toy.taxonomy, corpus=rules), dev=toy.test, method="marginal")
+    tagger = train(
+        toy.corpora, replace(toy.taxonomy, corpus=rules), dev=toy.test, method="marginal", epochs=8
+    )
     assert list(tagger.evaluate(toy.test.relabel({"PERSON": ["PERSON"]})).types) == ["PERSON"]
 
 

@@ -21,7 +21,7 @@ VERBS = "left slept called waited laughed".split()
 def test_old_types_survive_a_new_one(train):
     old = corpus_of(f"[{name}]PER {verb}" for name, verb in product(PEOPLE, VERBS))
     new = corpus_of(f"{name} took [{drug}]DRUG" for name, drug in product(PEOPLE, DRUGS))
-    after = train([old, new], encoder=SMALL)
+    after = train([old, new], encoder=SMALL, epochs=25)
     assert found(after, "Mira took aspirin") == [("Mira", "PER"), ("aspirin", "DRUG")]
     assert after.validation.types["PER"].f1 == after.teacher_validation["PER"].f1 == 1
 
@@ -37,7 +37,7 @@ def test_three_corpora_with_an_unwanted_type(train):
     job = prepare(corpora, taxonomy, [], seed=0)
     took = allowed_tags(job.space, job.train[0])[1]
     assert [tag for tag, allowed in zip(job.space.tags, took) if not allowed] == ["B-PER", "I-PER"]
-    tagger = train(corpora, taxonomy, encoder=SMALL)
+    tagger = train(corpora, taxonomy, encoder=SMALL, epochs=25)
     assert tagger.types == ("DRUG", "LOC", "PER")
     assert found(tagger, "Mira took aspirin in Lund at Easter") == [
         ("Mira", "PER"),
@@ -61,13 +61,13 @@ def test_a_type_that_is_never_predicted_is_named(train, toy):
         toy.taxonomy.subtypes, corpus={"new.jsonl": {"types": ["ATHLETE", "COMPANY", "SHIP"]}}
     )
     with pytest.warns(DataWarning, match="never predicts") as caught:
-        train(toy.corpora, taxonomy)
+        train(toy.corpora, taxonomy, method="marginal")
     assert ["SHIP" in str(warning.message) for warning in caught if warning.category is DataWarning] == [True]
 
 
 @pytest.mark.parametrize("method", ["cl", "aml", "x-ann", "plm", "plm-kl", "marginal"])
 def test_each_method_recovers_the_hidden_labels(train, toy, method):
-    tagger = train(toy.corpora, toy.taxonomy, method=method, encoder=SMALL)
+    tagger = train(toy.corpora, toy.taxonomy, method=method, encoder=SMALL, epochs=8, lr=4e-3)
     scores = tagger.evaluate(toy.full)
     assert min(counts.f1 for counts in scores.types.values()) > 0.9
     assert (tagger.settings["recipe"], tagger._network.readout) == (method, None)
@@ -76,7 +76,12 @@ def test_each_method_recovers_the_hidden_labels(train, toy, method):
 
 
 def test_naive_does_not(train, toy):
-    assert train(toy.corpora, toy.taxonomy, method="naive", encoder=SMALL).evaluate(toy.full).recall < 0.8
+    assert (
+        train(toy.corpora, toy.taxonomy, method="naive", encoder=SMALL, epochs=8, lr=4e-3)
+        .evaluate(toy.full)
+        .recall
+        < 0.8
+    )
 
 
 def test_overlapping_types_are_predicted_alone_and_together(train):

@@ -31,7 +31,7 @@ CORPUS = corpus_of(LINES)
 
 @pytest.fixture(scope="module", params=["frozen", "finetune"])
 def tagger(request, train):
-    return train([CORPUS], dev=CORPUS, mode=request.param, lr=3e-3, epochs=25, batch_size=16)
+    return train([CORPUS], dev=CORPUS.select([0]), mode=request.param, lr=3e-3, epochs=20, batch_size=16)
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_training_sees_the_end_of_a_long_text(train, mode):
     long = Corpus(
         [Sentence.from_tokens(["rain"] * 600 + ["Mira", "Osk", "left"], [Span(600, 602, ("PER",))])]
     )
-    assert train([long], mode=mode, lr=3e-3, epochs=60).evaluate(long).f1 == 1
+    assert train([long], mode=mode, lr=5e-3, epochs=30).evaluate(long).f1 == 1
 
 
 @pytest.mark.parametrize(
