@@ -36,6 +36,12 @@ class Transducer:
     insert: np.ndarray
     substitute: np.ndarray
 
+    def __post_init__(self) -> None:
+        size = len(self.alphabet) + 1  # compiled code does not check its indices
+        shapes = [table.shape for table in (self.region, self.action, self.insert, self.substitute)]
+        if shapes != [(2, 2), (size, 4), (size,), (size, size)]:
+            raise ValueError(f"tables of shapes {shapes} do not fit an alphabet of {size - 1}")
+
     @cached_property
     def tables(self) -> Tables:
         "The tables by character: a rare one gets its share of the last symbol."
@@ -97,14 +103,14 @@ def align(model: Transducer, x: str, y: str) -> list[Step]:
     "The most probable walk from `x` to `y`."
     texts = model.encode([x, y])
     xs, ys = np.split(texts[0], [len(x)])
-    cells, scales = lattice.workspace(texts)
-    lattice.forward(model.tables, xs, ys, cells, scales, True)
+    cells = lattice.workspace(texts)
+    lattice.forward(model.tables, xs, ys, cells, True)
     steps, i, j, region = [], len(x), len(y), NOEDIT
     while i or j:
         arrivals = cells[j, i, ARRIVE:LEAVE] * model.region[:, region]
         region, action = NOEDIT if arrivals[NOEDIT] > arrivals[EDIT] else EDIT, COPY
         if region == EDIT:
-            ways = lattice.edits_into.py_func(model.tables, xs, ys, cells, scales[j], j, i)
+            ways = cells[j, i, :ARRIVE]
             action = int(np.argmax(ways)) if any(ways) else DELETE if i else INSERT
         read, written = i - (action != INSERT), j - (action != DELETE)
         steps.append(Step(x[read:i], y[written:j], region))
