@@ -18,7 +18,7 @@ from ..errors import InputError
 from ._tables import NameTable, check_output, read_names
 
 # %% ../../nbs/names/cli.ipynb #68964366
-app = typer.Typer(help="Group the variants of names.", no_args_is_help=True)
+app = typer.Typer(help="Group the variants of names.", no_args_is_help=True, rich_markup_mode=None)
 
 File = Annotated[
     str,

@@ -8,7 +8,7 @@ __all__ = ['Recipe', 'threshold', 'candidates', 'Families']
 # %% ../../nbs/names/families.ipynb #ca403f00
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -47,6 +47,7 @@ class Recipe:
     learn: bool = True
     numbers: bool = True  # keep apart names whose numbers clash
     acronyms: bool = True
+    prune: bool = True  # score neighbours only, not all pairs
 
 # %% ../../nbs/names/families.ipynb #15e981f3
 def threshold(size: int, families: int, recipe: Recipe) -> float:
@@ -66,7 +67,10 @@ def _restrained(pairs: Pairs, scores: np.ndarray, pins: np.ndarray, allowance: i
 # %% ../../nbs/names/families.ipynb #6a5b5345
 def candidates(names: Encoded, queries: np.ndarray, recipe: Recipe) -> Pairs:
     "The pairs to score: those that involve one of the `queries`."
-    found = [neighbours(names.keys, queries, np.arange(len(names.keys)))]
+    size = len(names.keys)
+    found: list[Any] = [
+        neighbours(names.keys, queries, np.arange(size)) if recipe.prune else np.triu_indices(size)
+    ]
     first, second = distinct(*found, *[long_forms(names.keys, names.acronyms)] * recipe.acronyms)
     wanted = np.isin(first, queries) | np.isin(second, queries)
     if recipe.numbers:

@@ -54,7 +54,7 @@ def _strongest(graph: Graph, count: int) -> Pairs:
 
 # %% ../../nbs/names/supervision.ipynb #60da1d4e
 def train(
-    names: Names, edges: Pairs, log_alpha: float, steps: int = 8, progress: bool = False
+    names: Names, edges: Pairs, log_alpha: float, steps: int = 5, progress: bool = False
 ) -> tuple[Phylogeny, Graph]:
     "Run EM until a step gains under 0.01 a name, or for `steps`. Return the model and its graph."
     start = Phylogeny(untrained(names.spellings), log_alpha)
@@ -86,7 +86,7 @@ def _forest(names: Names, graph: Graph) -> Forest:
     return Forest(family, parent, leaders(family, names.counts, parent == ROOT), confidence)
 
 # %% ../../nbs/names/supervision.ipynb #dea06e73
-MOST_NAMES, LOG_ALPHA = 15_000, 4.0
+MOST_NAMES, LOG_ALPHA = 15_000, 26.0
 
 
 @dataclass(frozen=True, eq=False)
