@@ -11,13 +11,13 @@ names-results: names-poster names-comparison names-ablation
 names-poster: $(INSTALLED)
 	$(call names_run,poster)
 
-# The long list of people takes 7 GB, and meets only the similarity that did best on its test samples.
+# The two longest lists meet token_set_ratio alone, with both linkages. That takes 7 GB for people.
 names-comparison: $(INSTALLED)
 	$(call names_run,comparison,-p data people)
 	$(call names_run,comparison,-p data cities)
 	$(call names_run,comparison,-p data diseases)
 	$(call names_run,comparison,-p data people $(names_long) -p similarity token_set_ratio)
-	$(call names_run,comparison,-p data cities $(names_long))
+	$(call names_run,comparison,-p data cities $(names_long) -p similarity token_set_ratio)
 	$(call names_run,comparison,-p data diseases $(names_long))
 
 names-ablation: $(INSTALLED)

@@ -43,7 +43,7 @@ class Recipe:
     padding: float = 50.0  # words added to the lexicon's count
     swap_cost: float = 3.0  # for dropping one word and adding another
     common_cost: float = 0.5  # γ
-    rounds: int = 4
+    rounds: int = 5
     learn: bool = True
     numbers: bool = True  # keep apart names whose numbers clash
     acronyms: bool = True
@@ -53,7 +53,7 @@ class Recipe:
 def threshold(size: int, families: int, recipe: Recipe) -> float:
     "θ, for `size` names in so many families."
     odds = (families + 20) / (size - families + 20)
-    return float(np.log((size + 150) * np.clip(odds, 0.15, 3)) + recipe.offset)
+    return float(np.log((size + 300) * np.clip(odds, 0.15, 3)) + recipe.offset)
 
 # %% ../../nbs/names/families.ipynb #a104d161
 def _restrained(pairs: Pairs, scores: np.ndarray, pins: np.ndarray, allowance: int) -> tuple[np.ndarray, int]:
@@ -172,10 +172,12 @@ class Families:
             variation = starting_variation([fold(name) for name in names.spellings])
             encoded, family = Encoded(names.spellings, variation), pinned_families(names.pins)
             pairs, theta = candidates(encoded, np.arange(size), recipe), threshold(size, size // 4, recipe)
+            latest = np.zeros(len(pairs[0]))
             for left in reversed(range(recipe.rounds)):
                 bar.update()
                 root = Root(encoded.words, family, recipe.lexicon, recipe.padding)
-                scores, log_p = _score(variation, encoded, root, pairs, recipe)
+                before, (latest, log_p) = latest, _score(variation, encoded, root, pairs, recipe)
+                scores = latest if left else (before + latest) / 2
                 family, extra = _restrained(pairs, scores - theta, names.pins, allowance=3 if left else 150)
                 if left and recipe.learn:
                     variation = _learn(variation, encoded, root, pairs, family, theta, recipe)
@@ -190,11 +192,14 @@ class Families:
     def attach(self, names: Names) -> Forest:
         encoded, family = Encoded(names.spellings, self.variation), pinned_families(names.pins)
         pairs = candidates(encoded, np.flatnonzero(names.pins < 0), self.recipe)
-        for _ in range(2):
+        scores, placed = np.zeros(len(pairs[0])), np.zeros(len(family), bool)
+        for _ in range(2):  # the second round is for the names that found no old group
             root = Root(encoded.words, family, self.recipe.lexicon, self.recipe.padding)
-            scores, log_p = _score(self.variation, encoded, root, pairs, self.recipe)
-            family = merge(pairs, scores - self.theta, names.pins)
-        return _forest(names, encoded.words, pairs, scores - self.theta, log_p, family, names.pins >= 0)
+            latest, log_p = _score(self.variation, encoded, root, pairs, self.recipe)
+            scores = np.where(placed[pairs[0]] & placed[pairs[1]], scores, latest - self.theta)
+            family = merge(pairs, scores, names.pins)
+            placed = np.isin(family, family[names.pins >= 0])
+        return _forest(names, encoded.words, pairs, scores, log_p, family, names.pins >= 0)
 
     def describe(self, names: Names, edges: Sequence[tuple[int, int]]) -> list[str]:
         encoded = Encoded(names.spellings, self.variation)

@@ -42,7 +42,7 @@ class Words:
 
 # %% ../../nbs/names/root.ipynb #056a5592
 def _log_spelling(words: Words, holds: csr_array) -> np.ndarray:
-    chance = np.full(len(words.word_of), 1 / max(len(words.grams[0][1]), 37))  # letters, digits and the end
+    chance = np.full(len(words.word_of), 1 / len(words.grams[0][1]))
     for gram, context in words.grams:
         counts = np.maximum((holds @ _incidence(words.word_of, gram)).sum(axis=0) - 2, 0)
         chance = (counts[gram] + 10 * chance) / (np.bincount(context, counts)[context[gram]] + 10)

@@ -1,0 +1,183 @@
+"""Grouping names from Python."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from te_ner.errors import DataWarning, InputError
+from te_ner.names import NameGrouper
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FAMILIES = [
+    ["Barack Obama", "President Obama", "Obama, Barack", "Barak Obama", "BARACK OBAMA"],
+    ["World Health Organization", "World Health Organisation", "WHO"],
+    ["Mira Osk", "Dr. Mira Osk", "Mira  Osk "],
+    ["Lund"],
+]
+NAMES = [name for family in FAMILIES for name in family]
+each_method = pytest.mark.parametrize("method", ["families", "poster"])
+
+
+def partition(rows):
+    groups = {}
+    for row in rows:
+        groups.setdefault(row.group, set()).add(row.name)
+    return sorted(map(sorted, groups.values()))
+
+
+def assert_grouped(families):
+    rows = NameGrouper().group([name for family in families for name in family])
+    assert partition(rows) == sorted(map(sorted, families))
+
+
+def test_variants_are_grouped():
+    assert_grouped(FAMILIES)
+
+
+@pytest.mark.parametrize(
+    "families",
+    [
+        [["Владимир Набоков", "Набоков, Владимир", "Vladimir Nabokov"], ["Анна Ахматова", "Ахматова"]],
+        [["北京大学", "北京大学附属"], ["上海", "上海市"], ["李娜"]],
+        [["山西"], ["珊溪"]],  # both read "shanxi"
+        [["نجيب محفوظ", "محفوظ"], ["أم كلثوم", "ام كلثوم"]],
+        [["महात्मा गांधी", "गांधी"], ["रवीन्द्रनाथ ठाकुर"]],
+        [["กรุงเทพมหานคร", "กรุงเทพมหานครฯ"], ["เชียงใหม่"]],
+        [["서울특별시", "서울 특별시"], ["부산"]],
+        [["Malmö", unicodedata.normalize("NFD", "Malmö"), "MALMO"], ["🙂"], ["???"]],
+        [["Henry VIII", "Henry 8"], ["Henry VII"]],
+    ],
+)
+def test_scripts_and_numbers(families):
+    assert_grouped(families)
+
+
+@each_method
+def test_the_order_of_rows_does_not_matter(method):
+    names = NAMES + NAMES[:3]
+    expected = sorted(NameGrouper(method).group(names))
+    for seed in range(3):
+        assert sorted(NameGrouper(method).group(random.Random(seed).sample(names, len(names)))) == expected
+
+
+@each_method
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.text(max_size=12) | st.text("abAB 1.", max_size=8), max_size=12), st.integers(0, 12))
+def test_any_names_give_a_forest(method, names, cut):
+    grouper = NameGrouper(method, strictness=-20 * (method == "poster"))
+    first = list(grouper.group(names[:cut]))
+    rows = list(grouper.attach(names))
+    assert rows[:cut] == first and [row.name for row in rows] == names
+    by_name = {row.name: row for row in rows}
+    for row in rows:
+        assert (row.group is None) == (not row.name.strip())
+        if row.group:
+            assert 0 <= row.confidence <= 1 and by_name[row.canonical].group == row.group
+            assert row.parent is None or by_name[row.parent].group == row.group
+    for group in {row.group for row in rows} - {None}:  # a cycle would hide names from the tree
+        assert len(str(grouper.tree(group)).split("\n")) == sum(r.group == group for r in by_name.values())
+
+
+def test_a_pandas_column_keeps_its_index_and_gaps():
+    column = pd.Series(["None", None, "NA", pd.NA, "none", " "], index=list("uvwxyz"), dtype=object)
+    frame = NameGrouper().group(column).to_pandas()
+    assert frame["group"].to_dict() == {"u": 1, "v": None, "w": 2, "x": None, "y": 1, "z": None}
+
+
+@each_method
+def test_counts_choose_the_canonical_name(method):
+    names = ["Mira Louise Oskarsson", "Mira Louisa Oskarsson"]
+    for counts, canonical in ([9, 1], names[0]), ([1, 9], names[1]):
+        assert {row.canonical for row in NameGrouper(method).group(names, counts=counts)} == {canonical}
+
+
+@each_method
+def test_known_entities_are_neither_split_nor_joined(method):
+    names = ["Springfield", "Springfield", "Mira Osk", "Tomas Berg", "Mira Osk"]
+    rows = NameGrouper(method).group(names, entities=["IL", "MA", "p", "p", None])
+    assert [row.group for row in rows] == [2, 3, 1, 1, 1]
+
+
+def test_a_name_of_two_known_entities_is_in_doubt():
+    rows = NameGrouper().group(["Springfield"] * 3, entities=["IL", "MA", ""])
+    assert rows[2].confidence == pytest.approx(0.5, abs=0.01)
+
+
+@each_method
+def test_strictness_trades_recall_for_precision(method):
+    counts = [len(partition(NameGrouper(method, strictness=s).group(NAMES))) for s in (-30, 0, 90)]
+    assert counts[0] < counts[1] < counts[2]
+
+
+def test_one_huge_group_is_reported():
+    names = [f"Mira Osk {a}{b}" for a in "bcdfghjk" for b in "aeouyrst"]
+    with pytest.warns(DataWarning, match="holds 64 of 64 names"):
+        NameGrouper(strictness=-40).group(names)
+
+
+@each_method
+def test_the_longest_names(method):
+    long = " ".join(random.Random(0).choices(["mira", "oskar", "lund", "berg", "acme"], k=300))[:1000]
+    rows = NameGrouper(method).group([long, "x" + long[1:], "Tomas"])
+    assert [row.group for row in rows] == [1, 1, 2]
+    with pytest.raises(InputError, match=r"names\[1\]: a name has at most 1,000"):
+        NameGrouper(method).group(["Tomas", long + "x"])
+
+
+@each_method
+def test_a_saved_model_attaches_as_the_fitted_one(method, tmp_path):
+    grouper, new = NameGrouper(method).fit(NAMES), ["The World Health Organization", "Tomas Berg"]
+    grouper.save(tmp_path)
+    rows = NameGrouper.load(tmp_path).attach(new)
+    assert list(rows) == list(grouper.attach(new))
+    assert [row.canonical[:12] for row in rows] == ["World Health", "Tomas Berg"]
+
+
+@each_method
+def test_models_of_format_1_still_open(method):
+    grouper = NameGrouper.load(FIXTURES / f"names-{method}-1")
+    rows = grouper.attach(["Osk", "Mira Oskarsson", "Lund"])
+    assert [row.group for row in rows] == [2, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda part: part["entries"][0].pop(),
+        lambda part: part["entries"].append(["Lund", "", 1, 9, 99, 0, 1.0]),
+        lambda part: part["parameters"]["variation"]["whole"]["insert"].pop(),
+        lambda part: part.pop("parameters"),
+    ],
+)
+def test_a_damaged_model_is_refused(damage, tmp_path):
+    file = shutil.copytree(FIXTURES / "names-families-1", tmp_path / "model") / "catalogues.json"
+    content = json.loads(file.read_text())
+    damage(content[""])
+    file.write_text(json.dumps(content))
+    with pytest.raises(InputError, match="damaged"):
+        NameGrouper.load(file.parent)
+
+
+def test_markup_in_a_name_stays_text():
+    grouper = NameGrouper()
+    for shown in grouper.group(["<img src=x>", "<img src=x>."]), grouper.tree(1):
+        assert "<img" not in shown._repr_html_() and "&lt;img" in shown._repr_html_()
+
+
+def test_imports_stay_light():
+    program = """
+import sys, te_ner.names._cli
+assert not {"numba", "sklearn", "scipy"} & set(sys.modules)
+assert te_ner.names.NameGrouper().group(["Osk", "osk"])[1].group == 1
+assert not {"torch", "te_ner.model", "te_ner.learn", "rapidfuzz", "altair"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
