@@ -37,7 +37,7 @@ def test_every_row_keeps_its_cells(write):
     [
         ("in.txt", "Osk, Mira\nLund\nMira Osk\n", ""),
         ("in.txt.gz", "\ufeffOsk, Mira\r\nLund\r\nMira Osk", ""),
-        ("IN.CSV", '\ufeff\r\n" Name ",n\r\n"Osk, Mira",1,,\r\nLund\r\nMira Osk,2.0\r\n', "--count-column N"),
+        ("IN.CSV", '\ufeff\r\n"name", n\r\n"Osk, Mira",1,,\r\nLund\r\nMira Osk,2.0\r\n', "--count-column N"),
         ("in.csv", "name;n\nOsk, Mira;1\nLund;1\nMira Osk;2\n", "--delimiter ;"),
         ("in.dat", "name\nOsk, Mira\nLund\nMira Osk\n", "--format tsv"),
     ],

@@ -65,9 +65,9 @@ def is_acronym(name: str) -> bool:
 def long_forms(keys: Sequence[str], acronyms: np.ndarray) -> Pairs:
     "Pairs of an acronym, of those marked in `acronyms`, and a name with similar initials."
     short, long = np.flatnonzero(acronyms), np.flatnonzero(~acronyms & [" " in key for key in keys])
-    initials = ["".join(word[0] for word in keys[k].split()) for k in long]
+    initials = ["".join(word[0] for word in keys[k].split()) for k in long.tolist()]
     found = _nearest(
-        [keys[k].replace(" ", "") for k in short], initials, lambda text: [*text, *_grams(text)], 20
+        [keys[k].replace(" ", "") for k in short.tolist()], initials, lambda text: [*text, *_grams(text)], 20
     )
     return short[found[:, 0]], long[found[:, 1]]
 

@@ -91,7 +91,7 @@ def attach(
     format: Format = None,
     delimiter: Delimiter = ",",
 ) -> None:
-    "Place the names of FILE in a saved model's groups, or in new ones. To keep them in the model, add --save DIR."
+    "Place FILE's names in a saved model's groups, or in new ones. To keep them there, add --save DIR."
     columns = {"count_column": count_column, "type_column": type_column}
     table = read_names(file, name_column=name_column, format=format, delimiter=delimiter, **columns)
     from te_ner.names import NameGrouper

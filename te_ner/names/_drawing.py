@@ -6,11 +6,11 @@
 __all__ = ['spell_out', 'Branch', 'FamilyTree']
 
 # %% ../../nbs/names/drawing.ipynb #e67f37ac
-import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
+from .._display import printable
 from ._transducer import Transducer, align, changes
 
 # %% ../../nbs/names/drawing.ipynb #4b026eca
@@ -46,7 +46,7 @@ def _lines(branches: Sequence[Branch]) -> Iterator[tuple[str, Branch]]:
 
 # %% ../../nbs/names/drawing.ipynb #ec8f4ce4
 def _visible(text: str) -> str:
-    return re.sub("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
+    return printable(text).replace("\n", "\\n")
 
 
 class FamilyTree:
@@ -63,10 +63,8 @@ class FamilyTree:
         )
 
     def _repr_html_(self) -> str:
-        lines = [
-            f'{lead}<bdi style="font-weight:600">{escape(name)}</bdi>   <bdi style="opacity:.7">{escape(edits)}</bdi>'
-            for lead, name, edits in self._lines
-        ]
+        line = '{}<bdi style="font-weight:600">{}</bdi>   <bdi style="opacity:.7">{}</bdi>'
+        lines = [line.format(*map(escape, parts)) for parts in self._lines]
         return (
             '<pre class="tex2jax_ignore mathjax_ignore" style="line-height:1.3">'
             + "\n".join(lines)

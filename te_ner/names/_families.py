@@ -57,7 +57,7 @@ def threshold(size: int, families: int, recipe: Recipe) -> float:
 
 # %% ../../nbs/names/families.ipynb #a104d161
 def _restrained(pairs: Pairs, scores: np.ndarray, pins: np.ndarray, allowance: int) -> tuple[np.ndarray, int]:
-    "Raise the threshold until no family gathers over a quarter of the names plus `allowance`; say by how much."
+    "Merge, raising the threshold by `extra` until no family has a quarter of the names plus `allowance`."
     for extra in (0, 1, 2, 4, 8, 16):
         family = merge(pairs, scores - extra, pins)
         if np.bincount(family[pins < 0]).max(initial=0) <= len(pins) / 4 + allowance:

@@ -118,7 +118,8 @@ def _warn_if_lumped(catalogue: Catalogue) -> None:
     sizes = Counter(entry.canonical for entry in catalogue.entries if not entry.entity)
     for canonical, size in sizes.items():
         if size > max(50, len(catalogue.entries) / 2):
-            cause = f"the group of {catalogue.entries[canonical].name!r} holds {size:,} of {len(catalogue.entries):,} names"
+            name = catalogue.entries[canonical].name
+            cause = f"the group of {name!r} holds {size:,} of {len(catalogue.entries):,} names"
             warnings.warn(
                 f"{cause}; if they are not one entity, raise the strictness", DataWarning, stacklevel=3
             )

@@ -57,7 +57,7 @@ class Method(Protocol):
 
 # %% ../../nbs/names/method.ipynb #0931ff50
 def leaders(family: np.ndarray, *merits: Any) -> np.ndarray:
-    "For each name, the member of its family with the greatest merits, in order of importance; then the first."
+    "For each name, the first member of its family with the greatest merits. Earlier merits count more."
     order = np.lexsort([-np.asarray(merit, float) for merit in reversed(merits)])
     numbers, first = np.unique(family[order], return_index=True)
     return order[first][numbers.searchsorted(family)]

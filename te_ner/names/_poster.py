@@ -100,9 +100,7 @@ class Poster:
     @classmethod
     def fit(cls, names: Names, strictness: float = 0, progress: bool = False) -> tuple[Self, Forest]:
         if len(names.pins) > MOST_NAMES:
-            raise InputError(
-                f"the poster method takes up to {MOST_NAMES:,} distinct names, not {len(names.pins):,}; use the default"
-            )
+            raise InputError(f"the poster method takes up to {MOST_NAMES:,} distinct names; use the default")
         model, graph = train(names, candidate_edges(names), LOG_ALPHA + strictness, progress=progress)
         return cls(model), _forest(names, graph)
 

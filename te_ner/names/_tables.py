@@ -142,8 +142,8 @@ def _find(wanted: str | None, columns: Sequence[str], option: str, origin: Origi
         raise InputError(f"{len(found)} columns are called {wanted!r}; rename all but one", origin)
     if not found:
         hint = ", and --delimiter if the cells are separated otherwise" if len(columns) == 1 else ""
-        cause = f"no column {wanted!r} among {list(columns)!r:.300}; the first row must be a header. Use {option}{hint}"
-        raise InputError(cause, origin)
+        cause = f"no column {wanted!r} among {list(columns)!r:.300}"
+        raise InputError(f"{cause}; the first row must be a header. Use {option}{hint}", origin)
     return found[0]
 
 

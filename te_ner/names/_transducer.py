@@ -104,7 +104,7 @@ def align(model: Transducer, x: str, y: str) -> list[Step]:
     texts = model.encode([x, y])
     xs, ys = np.split(texts[0], [len(x)])
     cells = lattice.workspace(texts)
-    lattice.forward(model.tables, xs, ys, cells, True)
+    lattice.forward(model.tables, xs, ys, cells, lattice.BEST)
     steps, i, j, region = [], len(x), len(y), NOEDIT
     while i or j:
         arrivals = cells[j, i, ARRIVE:LEAVE] * model.region[:, region]
@@ -131,7 +131,7 @@ def expected_counts(
     xs, ys = inputs.astype(np.int64), outputs.astype(np.int64)
 
     def count(part: slice) -> tuple[Any, ...]:
-        counts = tuple(np.zeros_like(table) for table in model.tables)
+        counts: Any = tuple(np.zeros_like(table) for table in model.tables)
         return lattice.add_counts(model.tables, texts, xs[part], ys[part], weights[part], counts), *counts
 
     total, *counts = (np.sum(parts, axis=0) for parts in zip(*in_chunks(count, len(xs))))

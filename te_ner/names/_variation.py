@@ -60,7 +60,7 @@ def _log_word(
     same = len(v) == len(w)
     for k in range(len(v) if same else 0):
         same &= v[k] == w[k]
-    respelled = np.log(mix[RESPELLED]) + lattice.forward(tables, v, w, cells, np.bool_(0))
+    respelled = np.log(mix[RESPELLED]) + lattice.forward(tables, v, w, cells, lattice.SUM)
     change = COPIED if same else INITIAL if len(w) == 1 and w[0] == v[0] else RESPELLED
     return respelled if change == RESPELLED else np.log(mix[change] + np.exp(respelled)), change
 
@@ -80,7 +80,7 @@ def _match(
                 log_t, how[i, j] = _log_word(tables, mix, row(spelled, x[i]), row(spelled, y[j]), cells)
                 gain[i, j] = log_t - log_p[at + j]
         for matched in range(min(len(x), len(y))):
-            i, j = divmod(gain.argmax(), len(y))
+            i, j = divmod(int(gain.argmax()), len(y))
             if matched and gain[i, j] <= 0:
                 break
             place[at + j], change[at + j] = i, how[i, j]
