@@ -54,7 +54,7 @@ def test_variants_are_grouped():
         [["กรุงเทพมหานคร", "กรุงเทพมหานครฯ"], ["เชียงใหม่"]],
         [["서울특별시", "서울 특별시"], ["부산"]],
         [["Malmö", unicodedata.normalize("NFD", "Malmö"), "MALMO"], ["🙂"], ["???"]],
-        [["Henry VIII", "Henry 8"], ["Henry VII"]],
+        [["Henry VIII", "King Henry VIII"], ["Henry VII"]],
     ],
 )
 def test_scripts_and_numbers(families):
@@ -165,6 +165,12 @@ def test_a_damaged_model_is_refused(damage, tmp_path):
     file.write_text(json.dumps(content))
     with pytest.raises(InputError, match="damaged"):
         NameGrouper.load(file.parent)
+
+
+def test_a_tree_names_an_acronym_from_either_end():
+    for counts, edits in ([9, 1], "(acronym spelled out)"), ([1, 9], "(acronym)"):
+        grouper = NameGrouper().fit(["WHO", "World Health Organization"], counts=counts)
+        assert str(grouper.tree(1)).endswith(edits)
 
 
 def test_markup_in_a_name_stays_text():

@@ -108,6 +108,7 @@ def test_a_column_called_group_is_kept(write):
         ("in.txt", "Osk", "--out out.xlsx", "must be a .tsv or .csv"),
         ("in.xlsx", "Osk", "", "cannot read names from 'xlsx'"),
         ("in.csv", "", "", "empty"),
+        ("in.tsv", 'name\tn\n"Mira\nOsk"\t1', "", "in.tsv:2: a quoted cell spans lines"),
         ("in.csv", "Osk\nLund", "", "in.csv:1: no column 'name'"),
         ("in.csv", "name,name\na,b", "", "2 columns are called"),
         ("in.csv", "name,n\nOsk,1.200", "--count-column n", "in.csv:2: the count '1.200'"),

@@ -210,9 +210,12 @@ class Families:
 def _describe(model: Families, names: Encoded, root: Root, x: int, y: int) -> str:
     if names.keys[x] == names.keys[y]:
         return "the same but for case, accents, punctuation or script"
-    found = mutations(model.variation, names, root, np.array([x]), np.array([y]), model.recipe.swap_cost)
-    if found.channels.argmax() == ACRONYM:
-        return "acronym"
+    found, back = (
+        mutations(model.variation, names, root, np.array([a]), np.array([b]), model.recipe.swap_cost)
+        for a, b in [(x, y), (y, x)]
+    )
+    if ACRONYM in (found.channels.argmax(), back.channels.argmax()):
+        return "acronym" if names.acronyms[y] else "acronym spelled out"
     if found.channels.argmax() == BY_LETTERS:
         return spell_out(model.variation.whole, names.keys[x], names.keys[y])
     before, places = names.keys[x].split(), found.matches.place

@@ -113,6 +113,22 @@ def _csv_cells(path: StrPath, delimiter: str) -> Cells:
         ) from error
 
 
+def _tsv_cells(path: StrPath) -> Cells:
+    opened = None  # where a spreadsheet may have begun to quote a cell of several lines
+    for origin, line in read_lines(path):
+        cells = line.split("\t")
+        if opened and cells[0].endswith('"') and cells[0].count('"') % 2:
+            raise InputError(
+                "a quoted cell spans lines, but TSV has no quoting; use --format csv --delimiter '\\t'",
+                opened,
+            )
+        if cells[-1].startswith('"') and cells[-1].count('"') % 2:
+            opened = origin
+        elif len(cells) > 1:
+            opened = None
+        yield origin, cells
+
+# %% ../../nbs/names/tables.ipynb #6b2f6eb1
 def _entity_cells(path: StrPath) -> Cells:
     yield Origin(os.fspath(path)), ["line", "start", "end", "name", "type", "score"]
     for origin, line in read_lines(path):
@@ -128,7 +144,7 @@ def _entity_cells(path: StrPath) -> Cells:
             cause = f"no {error} here" if isinstance(error, KeyError) else error
             raise InputError(f"this is not a line of `te-ner predict` output: {cause}", origin) from error
 
-# %% ../../nbs/names/tables.ipynb #2bf6dc6f
+# %% ../../nbs/names/tables.ipynb #4eded388
 def _title(text: str) -> str:
     return text.strip().strip("\"'").casefold()
 
@@ -163,7 +179,7 @@ def _from_cells(lines: Cells, wanted: dict[str, str | None], file: str) -> NameT
         rows.append(_row(name, count, entity, kind, cells, origin))
     return NameTable(columns, rows)
 
-# %% ../../nbs/names/tables.ipynb #4eded388
+# %% ../../nbs/names/tables.ipynb #f097e72a
 def _format_of(path: StrPath) -> str:
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
 
@@ -189,7 +205,7 @@ def read_names(
             ["name"], [_row(line, "", "", "", [line], origin) for origin, line in read_lines(path)]
         )
     if format == "tsv":
-        lines: Cells = ((origin, line.split("\t")) for origin, line in read_lines(path))
+        lines = _tsv_cells(path)
     elif format == "csv":
         lines = _csv_cells(path, delimiter)
     elif format == "jsonl":
@@ -202,7 +218,7 @@ def read_names(
     wanted = {"name": name_column, "count": count_column, "entity": entity_column, "type": type_column}
     return _from_cells(lines, wanted, file)
 
-# %% ../../nbs/names/tables.ipynb #c35cc368
+# %% ../../nbs/names/tables.ipynb #ee1e9214
 def check_output(table: NameTable, path: StrPath) -> None:
     "Raise `InputError` unless the table's rows can be written to `path`."
     if _format_of(path) not in ("tsv", "csv") or Path(path).is_dir():
@@ -214,7 +230,7 @@ def check_output(table: NameTable, path: StrPath) -> None:
                     "a cell holds a tab or a line break, which TSV cannot; write a .csv file", origin
                 )
 
-# %% ../../nbs/names/tables.ipynb #c3c2efae
+# %% ../../nbs/names/tables.ipynb #2efa3549
 def _inert(cell: str) -> str:
     formula = re.match(r"[\t\r]|\s*[-=+@＝＋－＠]", cell) and not re.fullmatch(
         r"[-+]?[0-9]+([.,][0-9]+)?", cell
