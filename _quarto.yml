@@ -28,6 +28,7 @@ website:
           - guides/own_files.ipynb
           - guides/command_line.ipynb
           - guides/formats.ipynb
+          - guides/names.ipynb
           - guides/developing.ipynb
       - section: The methods
         contents:
@@ -41,10 +42,26 @@ website:
           - learn/validation.ipynb
           - model/decode.ipynb
           - scoring.ipynb
+      - section: Name phylogeny
+        contents:
+          - names/story.ipynb
+          - names/lattice.ipynb
+          - names/transducer.ipynb
+          - names/trees.ipynb
+          - names/phylogeny.ipynb
+          - names/supervision.ipynb
+          - names/families.ipynb
+          - names/candidates.ipynb
+          - names/root.ipynb
+          - names/variation.ipynb
+          - names/merging.ipynb
       - section: The study
         contents:
           - study/results.ipynb
+          - study/names.ipynb
           - study/experiment.ipynb
+          - study/names_data.ipynb
+          - study/names_poster.ipynb
           - study/records.ipynb
           - study/summary.ipynb
           - study/machine.ipynb
@@ -59,6 +76,9 @@ website:
           - learn/expand.ipynb
           - learn/settings.ipynb
           - model/tagger.ipynb
+          - names/api.ipynb
+          - names/grouper.ipynb
+          - names/tables.ipynb
           - errors.ipynb
       - section: Internals
         contents:
@@ -75,5 +95,7 @@ website:
               - model/device.ipynb
           - section: Training
             contents: [learn/job.ipynb, learn/loop.ipynb, learn/train.ipynb]
+          - section: Names
+            contents: [names/method.ipynb, names/catalogue.ipynb, names/drawing.ipynb, names/compiled.ipynb, names/cli.ipynb]
           - section: Plumbing
             contents: [cli.ipynb, demo.ipynb, files.ipynb, display.ipynb, progress.ipynb]

@@ -22,6 +22,7 @@ from ._display import printable
 from ._files import check_destination
 from .errors import DataWarning, InputError
 from .learn._settings import DEFAULT_ENCODER, METHOD_NAMES
+from .names._cli import app as _names
 
 # %% ../nbs/cli.ipynb #908f8911
 _app = typer.Typer(
@@ -221,6 +222,9 @@ def _evaluate(
     print(json.dumps(scores.to_dict()) if as_json else scores)
 
 # %% ../nbs/cli.ipynb #8b1b8b5c
+_app.add_typer(_names, name="names")
+
+# %% ../nbs/cli.ipynb #24d1baa9
 def _warn(message: Warning | str, *_: object, **__: object) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 
