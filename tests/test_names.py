@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from te_ner.errors import DataWarning, InputError
 from te_ner.names import NameGrouper
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parent / "formats"
 FAMILIES = [
     ["Barack Obama", "President Obama", "Obama, Barack", "Barak Obama", "BARACK OBAMA"],
     ["World Health Organization", "World Health Organisation", "WHO"],
