@@ -98,4 +98,4 @@ website:
           - section: Names
             contents: [names/method.ipynb, names/catalogue.ipynb, names/drawing.ipynb, names/compiled.ipynb, names/cli.ipynb]
           - section: Plumbing
-            contents: [cli.ipynb, demo.ipynb, files.ipynb, display.ipynb, progress.ipynb]
+            contents: [cli.ipynb, options.ipynb, data/cli.ipynb, learn/cli.ipynb, model/cli.ipynb, demo.ipynb, files.ipynb, display.ipynb, progress.ipynb]

@@ -5,26 +5,28 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #6db32790
+# %% ../nbs/cli.ipynb #63037b10
 import io
-import json
 import os
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import te_ner
 from ._display import printable
-from ._files import check_destination
-from .errors import DataWarning, InputError
-from .learn._settings import DEFAULT_ENCODER, METHOD_NAMES
+from ._options import EncoderOption
+from .data._cli import app as _data
+from .errors import InputError
+from .learn._cli import app as _learn
+from .learn._settings import DEFAULT_ENCODER
+from .model._cli import app as _model
 from .names._cli import app as _names
 
-# %% ../nbs/cli.ipynb #908f8911
+# %% ../nbs/cli.ipynb #ea5192b5
 _app = typer.Typer(
     help="Add entity types to an NER model without re-annotating.",
     no_args_is_help=True,
@@ -33,21 +35,6 @@ _app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-_File = Annotated[
-    str, Argument(metavar="FILE", help="A corpus: CoNLL columns or JSON Lines, perhaps gzipped.")
-]
-_Model = Annotated[str, Argument(metavar="MODEL", help="A folder written by expand.")]
-_Scheme = Annotated[str, Option(metavar="auto|io", help="io reads each tag as a whole type name.")]
-_Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
-_Device = Annotated[
-    str | None, Option(metavar="NAME", help="Such as cpu or cuda:1. Default: CUDA if it is there.")
-]
-_Taxonomy = Annotated[
-    str | None, Option(metavar="FILE", help="TOML: subtypes, overlaps, rules for each corpus.")
-]
-_Encoder = Annotated[str, Option(metavar="NAME", help="A Hub id or a folder.")]
-_Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
 
 
 def _version(wanted: bool) -> None:
@@ -62,13 +49,13 @@ def _root(
 ) -> None:
     pass
 
-# %% ../nbs/cli.ipynb #f2989199
+# %% ../nbs/cli.ipynb #857f5885
 @_app.command("demo")
 def _demo(
     out: Annotated[Path, Option(metavar="DIR", help="For the example files and the model.")] = Path(
         "te-ner-demo"
     ),
-    encoder: _Encoder = DEFAULT_ENCODER,
+    encoder: EncoderOption = DEFAULT_ENCODER,
 ) -> None:
     "Add a type and a subtype on a small bundled corpus."
     from te_ner._demo import run_demo
@@ -76,155 +63,13 @@ def _demo(
     for paragraph in run_demo(out, encoder):
         print(printable(paragraph), end="\n\n", flush=True)
 
-
-@_app.command("inspect")
-def _inspect(file: _File, as_json: _Json = False, scheme: _Scheme = "auto") -> None:
-    "Count a corpus's sentences, tokens and entities, and list what reading it repaired."
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the repairs are listed below
-        corpus = te_ner.read_corpus(file, scheme=scheme)
-    print(
-        json.dumps(corpus.summary()) if as_json else "\n".join([str(corpus), *map(printable, corpus.repairs)])
-    )
-
-
-@_app.command("convert")
-def _convert(
-    file: _File,
-    out: Annotated[str, Argument(metavar="OUT", help="Ends in .jsonl or .conll, and perhaps .gz.")],
-    scheme: _Scheme = "auto",
-) -> None:
-    "Write a corpus in another format."
-    if Path(out).resolve() == Path(file).resolve():
-        raise InputError(f"{out}: this is the input file; choose another name")
-    te_ner.write_corpus(te_ner.read_corpus(file, scheme=scheme), out)
-
-# %% ../nbs/cli.ipynb #7a850178
-@_app.command("split")
-def _split(
-    file: _File,
-    out: Annotated[str, Option(metavar="DIR", help="For a.jsonl, b.jsonl, full.jsonl and taxonomy.toml.")],
-    dev: Annotated[
-        str | None, Option(metavar="FILE", help="Written as dev.jsonl, in the same labels.")
-    ] = None,
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Written as test.jsonl, in the same labels.")
-    ] = None,
-    setup: Annotated[
-        str, Option(metavar="disjoint|subtype|overlap", help="How the types relate.")
-    ] = "disjoint",
-    level: Annotated[
-        str | None, Option(metavar="coarse|fine", help="coarse reads person-actor as person.")
-    ] = None,
-    parent: Annotated[
-        str | None, Option(metavar="TYPE", help="The type that subtype and overlap divide.")
-    ] = None,
-    new_types: Annotated[
-        int | None, Option(metavar="N", help="Unrelated types for B. Default: half.")
-    ] = None,
-    shots: Annotated[int | None, Option(metavar="N", help="Sentences in B for each of its types.")] = None,
-    corpora: Annotated[int, Option(metavar="N", help="How many corpora to make.")] = 2,
-    seed: _Seed = 0,
-    scheme: _Scheme = "auto",
-) -> None:
-    "Make partly labelled corpora from a fully labelled one, for experiments."
-    options: dict[str, Any] = {"level": level, "parent": parent, "new_types": new_types, "shots": shots}
-    options |= {
-        key: te_ner.read_corpus(path, scheme=scheme) for key, path in (("dev", dev), ("test", test)) if path
-    }
-    split = te_ner.split_corpus(
-        te_ner.read_corpus(file, scheme=scheme), setup=setup, corpora=corpora, seed=seed, **options
-    )
-    notes = {part.name: f": {len(part):,} sentences; {', '.join(part.types)}" for part in split.corpora}
-    for path in split.save(out):
-        print(printable(f"{path}{notes.get(path.name, '')}"))
-
-# %% ../nbs/cli.ipynb #7ece93b9
-@_app.command("expand")
-def _expand(
-    corpora: Annotated[
-        list[str], Argument(metavar="CORPUS...", help="Oldest first, each with its own types.")
-    ],
-    out: Annotated[str, Option(metavar="DIR", help="For the model.")],
-    taxonomy: _Taxonomy = None,
-    dev: Annotated[
-        list[str] | None, Option(metavar="CORPUS", help="May be repeated. Default: a hold-out.")
-    ] = None,
-    method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHOD_NAMES)}.")] = "auto",
-    mode: Annotated[
-        str | None, Option(metavar="finetune|frozen", help="Default: finetune on CUDA, else frozen.")
-    ] = None,
-    encoder: _Encoder = DEFAULT_ENCODER,
-    seed: _Seed = 0,
-    epochs: Annotated[int | None, Option(metavar="N", help="Default: by mode and corpus size.")] = None,
-    lr: Annotated[
-        float | None, Option(metavar="X", help="The learning rate. Default: by mode and encoder.")
-    ] = None,
-    batch_size: Annotated[int | None, Option(metavar="N", help="Default: by mode.")] = None,
-    device: _Device = None,
-    scheme: _Scheme = "auto",
-) -> None:
-    "Train one tagger for the types of all corpora."
-    from te_ner.model.tagger import _MANIFEST
-    from te_ner.scoring import _before_and_after
-
-    check_destination(out, _MANIFEST)
-    train, held = (
-        [te_ner.read_corpus(path, scheme=scheme) for path in paths] for paths in (corpora, dev or [])
-    )
-    relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
-    options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
-    tagger = te_ner.expand(
-        train, relations, dev=held, method=method, mode=mode, encoder=encoder, seed=seed, **options
-    )
-    tagger.save(out)
-    print(f"Scores on {'the dev data' if dev else 'held-out sentences'}, each corpus for its own types:")
-    print(tagger.validation)
-    if tagger.teacher_validation:
-        print("\nF1 before (a model for that type's own corpus) and after (the tagger for all):")
-        print(_before_and_after(tagger.teacher_validation, tagger.validation))
-    print(printable(f"Saved the tagger in {out}"))
-
-# %% ../nbs/cli.ipynb #20363ab5
-@_app.command("predict")
-def _predict(
-    model: _Model,
-    file: Annotated[str, Argument(metavar="FILE", help="A .txt file or - (one text a line), or a corpus.")],
-    device: _Device = None,
-) -> None:
-    "Tag texts, and print one line of JSON for each."
-    from te_ner.data._jsonl import format_jsonl
-    from te_ner.model.tagger import _in_groups
-
-    words = None
-    if Path(file).is_file() or not (file == "-" or Path(file).exists()):  # a pipe can be read only once
-        words = sum(len(sentence.words) for sentence in te_ner.read_texts(file))
-    tagger = te_ner.Tagger.load(model, device=device)
-    for sentence in _in_groups(tagger._network, te_ner.read_texts(file), words, progress=(words or 0) > 2000):
-        sys.stdout.write(format_jsonl(sentence))
-
-
-@_app.command("evaluate")
-def _evaluate(
-    model: _Model,
-    corpus: Annotated[str, Argument(metavar="CORPUS", help="Scored on the types that it looked for.")],
-    taxonomy: _Taxonomy = None,
-    as_json: _Json = False,
-    device: _Device = None,
-    scheme: _Scheme = "auto",
-) -> None:
-    "Score a tagger on an annotated corpus."
-    from te_ner.model.tagger import _check_evaluation
-
-    gold = te_ner.read_corpus(corpus, scheme=scheme)
-    rules = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
-    _check_evaluation(model, gold, rules)
-    scores = te_ner.Tagger.load(model, device=device).evaluate(gold, rules, progress=True)
-    print(json.dumps(scores.to_dict()) if as_json else scores)
-
-# %% ../nbs/cli.ipynb #8b1b8b5c
+# %% ../nbs/cli.ipynb #be9e64cc
+_app.add_typer(_data)
+_app.add_typer(_learn)
+_app.add_typer(_model)
 _app.add_typer(_names, name="names")
 
-# %% ../nbs/cli.ipynb #24d1baa9
+# %% ../nbs/cli.ipynb #bdd26ed8
 def _warn(message: Warning | str, *_: object, **__: object) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trainer']
 
-# %% ../../nbs/learn/train.ipynb #c06bcc7a
+# %% ../../nbs/learn/train.ipynb #eabc4fe8
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -30,7 +30,7 @@ from ..model._network import Network
 from ..model._pretrained import Pretrained
 from ..scoring import Counts
 
-# %% ../../nbs/learn/train.ipynb #c16d262e
+# %% ../../nbs/learn/train.ipynb #63f791f7
 class Trainer:
     "Trains the networks of one job."
 
@@ -72,15 +72,19 @@ class Trainer:
         network.fold_readout()
         return network
 
-    def _opinion(self, types: Types, corpus: Corpus) -> np.ndarray:
-        "What the teacher of `types` makes of each word of `corpus`."
+    def teacher(self, types: Types) -> Network:
+        "The model for the corpora that looked for exactly `types`."
         if types not in self.teachers:
             own = {i: part for i, part in enumerate(self.job.train, 1) if part.types == types}
             title, view = f"Teacher {min(own)}", self.job.space.view(types)[0]
             self.teachers[types] = self._train(title, view, list(own.values()), METHODS["naive"])
-        words = sum(len(sentence.words) for sentence in corpus)
+        return self.teachers[types]
+
+    def _opinion(self, types: Types, corpus: Corpus) -> np.ndarray:
+        "What the teacher of `types` makes of each word of `corpus`."
+        teacher, words = self.teacher(types), sum(len(sentence.words) for sentence in corpus)
         with progress_bar("Labelling", words, "words", self.progress and not self.encoder) as bar:
-            return self.teachers[types].log_probs(self.pretrained.windower(corpus), bar)
+            return teacher.log_probs(self.pretrained.windower(corpus), bar)
 
     def log_belief(self, corpus: Corpus) -> np.ndarray:
         "log g for the words of `corpus`."
