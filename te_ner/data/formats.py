@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_corpus', 'write_corpus', 'read_texts']
 
-# %% ../../nbs/data/formats.ipynb #92143b00
+# %% ../../nbs/data/formats.ipynb #2a0e518d
 import os
 import re
 import warnings
@@ -27,7 +27,7 @@ from ._tags import decode_sentences
 from .corpus import Corpus, Sentence
 from ..errors import DataWarning, InputError, Origin
 
-# %% ../../nbs/data/formats.ipynb #c2c81044
+# %% ../../nbs/data/formats.ipynb #a34b89f5
 _JSONL = (".jsonl", ".ndjson", ".json")
 _CONLL = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".tsv", ".txt")
 _Lines = Iterator[tuple[Origin, str]]
@@ -37,16 +37,16 @@ def _extension(path: StrPath) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def _open(path: StrPath) -> tuple[bool, _Lines]:
+def _open(path: StrPath, format: str) -> tuple[bool, _Lines]:
     "Whether the file is JSON Lines, and its lines from the first that is not blank."
     lines = read_lines(path)
     for origin, line in lines:
         if line.strip():
             is_json = _extension(path) in _JSONL or bool(re.match(r'\s*\[?\s*\{\s*"', line))
-            return is_json, chain([(origin, line)], lines)
+            return is_json if format == "auto" else format == "jsonl", chain([(origin, line)], lines)
     raise InputError("the file is empty", Origin(os.fspath(path)))
 
-# %% ../../nbs/data/formats.ipynb #97fdbe79
+# %% ../../nbs/data/formats.ipynb #f73f3dcb
 def _jsonl_sentences(lines: _Lines, bare: bool, repairs: list[str]) -> list[Sentence]:
     tagged, sentences = [], []
     for origin, record in parse_records(lines):
@@ -63,12 +63,15 @@ def read_corpus(
     path: StrPath,  # CoNLL columns or JSON Lines, gzipped if the name ends in .gz
     *,
     scheme: str = "auto",  # "io" reads each tag as a whole type name, even one like E-mail
+    format: str = "auto",
+    nested: str = "refuse",
+    tag_column: str | None = None,
 ) -> Corpus:
     "Read an annotated corpus. Spans that had to be repaired are warned of, and listed in its `repairs`."
     if scheme not in ("auto", "io"):
         raise InputError(f"the scheme is auto or io, not {scheme!r}")
     repairs: list[str] = []
-    (is_json, lines), bare = _open(path), scheme == "io"
+    (is_json, lines), bare = _open(path, format), scheme == "io"
     sentences = (
         _jsonl_sentences(lines, bare, repairs)
         if is_json
@@ -81,7 +84,7 @@ def read_corpus(
         warnings.warn("\n".join(repairs[:3] + more), DataWarning, stacklevel=2)
     return Corpus(sentences, name=os.fspath(path), repairs=tuple(repairs))
 
-# %% ../../nbs/data/formats.ipynb #41ac67cf
+# %% ../../nbs/data/formats.ipynb #70637f80
 def _left_out(sentence: Sentence) -> Iterator[str]:
     if sentence.text != " ".join(sentence.tokens):
         yield "the spacing between words"
@@ -104,12 +107,12 @@ def write_corpus(sentences: Iterable[Sentence], path: StrPath) -> None:
     for what, origin in lost.items():
         warnings.warn(f"{origin}: CoNLL columns do not keep {what}; .jsonl does", DataWarning, stacklevel=2)
 
-# %% ../../nbs/data/formats.ipynb #5f85d1d9
-def read_texts(path: StrPath) -> Iterator[Sentence]:
+# %% ../../nbs/data/formats.ipynb #d6378faa
+def read_texts(path: StrPath, *, format: str = "auto") -> Iterator[Sentence]:
     "The texts of a file, as sentences without spans."
     if os.fspath(path) == "-" or _extension(path) == ".txt":
         return (Sentence.from_text(line, origin=origin) for origin, line in read_lines(path))
-    is_json, lines = _open(path)
+    is_json, lines = _open(path, format)
     if is_json:
         return (plain_record(record, origin) for origin, record in parse_records(lines))
     try:

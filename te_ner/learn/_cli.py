@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #a6ea0759
+# %% ../../nbs/learn/cli.ipynb #7aeefa8c
 from typing import Annotated, Any
 
 import typer
@@ -14,10 +14,19 @@ from typer import Argument, Option
 import te_ner
 from .._display import printable
 from .._files import check_destination
-from .._options import DeviceOption, EncoderOption, SchemeOption, SeedOption, TaxonomyOption
+from te_ner._options import (
+    DeviceOption,
+    EncoderOption,
+    FormatOption,
+    NestedOption,
+    SchemeOption,
+    SeedOption,
+    TagColumnOption,
+    TaxonomyOption,
+)
 from ._settings import DEFAULT_ENCODER, METHOD_NAMES
 
-# %% ../../nbs/learn/cli.ipynb #931fdcb7
+# %% ../../nbs/learn/cli.ipynb #5d3583ad
 app = typer.Typer()
 
 
@@ -44,15 +53,17 @@ def _expand(
     batch_size: Annotated[int | None, Option(metavar="N", help="Default: by mode.")] = None,
     device: DeviceOption = None,
     scheme: SchemeOption = "auto",
+    format: FormatOption = "auto",
+    nested: NestedOption = "refuse",
+    tag_column: TagColumnOption = None,
 ) -> None:
     "Train one tagger for the types of all corpora."
     from te_ner.model.tagger import _MANIFEST
     from te_ner.scoring import _before_and_after
 
     check_destination(out, _MANIFEST)
-    train, held = (
-        [te_ner.read_corpus(path, scheme=scheme) for path in paths] for paths in (corpora, dev or [])
-    )
+    reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
+    train, held = ([te_ner.read_corpus(path, **reading) for path in paths] for paths in (corpora, dev or []))
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
     tagger = te_ner.expand(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trainer']
 
-# %% ../../nbs/learn/train.ipynb #eabc4fe8
+# %% ../../nbs/learn/train.ipynb #33ce27cc
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -30,7 +30,7 @@ from ..model._network import Network
 from ..model._pretrained import Pretrained
 from ..scoring import Counts
 
-# %% ../../nbs/learn/train.ipynb #63f791f7
+# %% ../../nbs/learn/train.ipynb #6e6d8507
 class Trainer:
     "Trains the networks of one job."
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/model/cli.ipynb #53af3e3a
+# %% ../../nbs/model/cli.ipynb #03ca176c
 import json
 import sys
 from pathlib import Path
@@ -17,13 +17,16 @@ from typer import Argument
 import te_ner
 from te_ner._options import (
     DeviceOption,
+    FormatOption,
     JsonOption,
     ModelArgument,
+    NestedOption,
     SchemeOption,
+    TagColumnOption,
     TaxonomyOption,
 )
 
-# %% ../../nbs/model/cli.ipynb #b66b2367
+# %% ../../nbs/model/cli.ipynb #54f5ed05
 app = typer.Typer()
 
 
@@ -44,7 +47,7 @@ def _predict(
     for sentence in _in_groups(tagger._network, te_ner.read_texts(file), words, progress=(words or 0) > 2000):
         sys.stdout.write(format_jsonl(sentence))
 
-# %% ../../nbs/model/cli.ipynb #ea405f3b
+# %% ../../nbs/model/cli.ipynb #22b12d7d
 @app.command("evaluate")
 def _evaluate(
     model: ModelArgument,
@@ -53,11 +56,14 @@ def _evaluate(
     as_json: JsonOption = False,
     device: DeviceOption = None,
     scheme: SchemeOption = "auto",
+    format: FormatOption = "auto",
+    nested: NestedOption = "refuse",
+    tag_column: TagColumnOption = None,
 ) -> None:
     "Score a tagger on an annotated corpus."
     from te_ner.model.tagger import _check_evaluation
 
-    gold = te_ner.read_corpus(corpus, scheme=scheme)
+    gold = te_ner.read_corpus(corpus, scheme=scheme, format=format, nested=nested, tag_column=tag_column)
     rules = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     _check_evaluation(model, gold, rules)
     scores = te_ner.Tagger.load(model, device=device).evaluate(gold, rules, progress=True)
