@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #7aeefa8c
+# %% ../../nbs/learn/cli.ipynb #03138450
 from typing import Annotated, Any
 
 import typer
@@ -26,7 +26,7 @@ from te_ner._options import (
 )
 from ._settings import DEFAULT_ENCODER, METHOD_NAMES
 
-# %% ../../nbs/learn/cli.ipynb #5d3583ad
+# %% ../../nbs/learn/cli.ipynb #38a20ea7
 app = typer.Typer()
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trainer']
 
-# %% ../../nbs/learn/train.ipynb #33ce27cc
+# %% ../../nbs/learn/train.ipynb #5feabce9
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -21,8 +21,9 @@ from ._job import Job
 from ._loop import fit
 from ._methods import METHODS, Method
 from ._settings import Settings, schedule_for
-from ._teachers import Types, log_belief, teachers_for
+from ._teachers import Crossing, Types, log_belief, teachers_for
 from ._validation import criterion, pooled_scores, seen_through
+from ..model._decode import decode
 from ..model._device import fast_dtype, pick_device, seeded
 from ..model._finetuned import FinetunedNetwork
 from ..model._frozen import FrozenEncoder, FrozenNetwork
@@ -30,7 +31,7 @@ from ..model._network import Network
 from ..model._pretrained import Pretrained
 from ..scoring import Counts
 
-# %% ../../nbs/learn/train.ipynb #6e6d8507
+# %% ../../nbs/learn/train.ipynb #0ea1786f
 class Trainer:
     "Trains the networks of one job."
 
@@ -47,6 +48,8 @@ class Trainer:
             self.encoder.remember(self.pretrained.windower(chain(*job.train, *job.dev)), progress)
         self.teachers: dict[Types, Network] = {}
         self.kept_epochs: dict[str, int] = {}
+        self.curves: dict[str, list[dict[str, Any]]] = {}
+        self.crossings: list[Crossing] = []
 
     def _train(self, title: str, space: LabelSpace, corpora: Sequence[Corpus], method: Method) -> Network:
         targets = np.concatenate([method.target(space, corpus, self.log_belief) for corpus in corpora])
@@ -59,7 +62,7 @@ class Trainer:
             if method.readout:
                 network.readout = torch.from_numpy(method.readout(space)).to(self.device)
             judge = criterion(self.job.dev, space.types)
-            self.kept_epochs[title] = fit(
+            history = fit(
                 network,
                 network.windower(chain(*corpora)),
                 targets,
@@ -69,6 +72,7 @@ class Trainer:
                 rate=(lambda: judge(network.tag)) if judge else None,
                 title=title if self.progress else None,
             )
+        self.kept_epochs[title], self.curves[title] = history.kept, history.curve
         network.fold_readout()
         return network
 
@@ -84,7 +88,9 @@ class Trainer:
         "What the teacher of `types` makes of each word of `corpus`."
         teacher, words = self.teacher(types), sum(len(sentence.words) for sentence in corpus)
         with progress_bar("Labelling", words, "words", self.progress and not self.encoder) as bar:
-            return teacher.log_probs(self.pretrained.windower(corpus), bar)
+            log_p = teacher.log_probs(teacher.windower(corpus), bar)
+        self.crossings.append(Crossing(corpus, types, decode(teacher.space, corpus.sentences, log_p)))
+        return log_p
 
     def log_belief(self, corpus: Corpus) -> np.ndarray:
         "log g for the words of `corpus`."

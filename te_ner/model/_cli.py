@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/model/cli.ipynb #03ca176c
+# %% ../../nbs/model/cli.ipynb #8ed6f0d2
 import json
 import sys
 from pathlib import Path
@@ -26,7 +26,7 @@ from te_ner._options import (
     TaxonomyOption,
 )
 
-# %% ../../nbs/model/cli.ipynb #54f5ed05
+# %% ../../nbs/model/cli.ipynb #77d2f364
 app = typer.Typer()
 
 
@@ -47,7 +47,7 @@ def _predict(
     for sentence in _in_groups(tagger._network, te_ner.read_texts(file), words, progress=(words or 0) > 2000):
         sys.stdout.write(format_jsonl(sentence))
 
-# %% ../../nbs/model/cli.ipynb #22b12d7d
+# %% ../../nbs/model/cli.ipynb #efb03842
 @app.command("evaluate")
 def _evaluate(
     model: ModelArgument,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['middle_layers', 'FrozenEncoder', 'Head', 'FrozenNetwork']
 
-# %% ../../nbs/model/frozen.ipynb #43c8ff16
+# %% ../../nbs/model/frozen.ipynb #2c4b4768
 import hashlib
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
@@ -28,7 +28,7 @@ from ._network import Network, batch_pieces
 from ._pretrained import Pretrained, loading, quietly
 from ._windows import Window, equal_batches
 
-# %% ../../nbs/model/frozen.ipynb #6199d469
+# %% ../../nbs/model/frozen.ipynb #b47467b7
 def middle_layers(depth: int) -> tuple[int, int]:
     "The first and last layer to average, counting from 1."
     return depth // 3 + 1, (5 * depth + 3) // 6
@@ -42,7 +42,7 @@ def _first_layers(config: Any, depth: int) -> Any:
     config.num_hidden_layers = depth
     return config
 
-# %% ../../nbs/model/frozen.ipynb #059da59c
+# %% ../../nbs/model/frozen.ipynb #8e239b1b
 class FrozenEncoder:
     "Gives each word of a window a vector."
 
@@ -51,11 +51,14 @@ class FrozenEncoder:
     ) -> None:
         self.pretrained, self.device = pretrained, device
         self.layers = tuple(layers or middle_layers(pretrained.config.num_hidden_layers))
-        self.model = pretrained.weights(AutoModel, _first_layers(pretrained.config, self.layers[1])).eval()
+        self.model, self.width = self._load().eval(), pretrained.config.hidden_size
         # `model` stays in float32, to be saved as it came.
         dtype = fast_dtype(device)
         self._fast = (self.model if dtype == torch.float32 else deepcopy(self.model)).to(device, dtype)
         self._cache: VectorCache | None = None
+
+    def _load(self) -> Any:
+        return self.pretrained.weights(AutoModel, _first_layers(self.pretrained.config, self.layers[1]))
 
     def _identity(self) -> str:
         digest = hashlib.sha256(
@@ -70,10 +73,12 @@ class FrozenEncoder:
     def encode(self, windows: Sequence[Window]) -> list[np.ndarray]:
         "For windows of one length: an array of words by dimensions for each, in float16."
         ids = torch.tensor([window.ids for window in windows], device=self.device)
-        states = self._fast(
-            input_ids=ids, attention_mask=torch.ones_like(ids), output_hidden_states=True
-        ).hidden_states
-        layers = [F.layer_norm(state.float(), state.shape[-1:]) for state in states[self.layers[0] :]]
+        output = self._fast(input_ids=ids, attention_mask=torch.ones_like(ids), output_hidden_states=True)
+        return self._by_word(output, windows)
+
+    def _by_word(self, output: Any, windows: Sequence[Window]) -> list[np.ndarray]:
+        states = output.hidden_states[self.layers[0] : self.layers[1] + 1]
+        layers = [F.layer_norm(state.float(), state.shape[-1:]) for state in states]
         pieces = torch.stack(layers).mean(0).cpu().numpy()
         sums = [
             np.add.reduceat(row[: window.edges[-1]], window.edges[:-1])
@@ -110,7 +115,7 @@ class FrozenEncoder:
             ready.update(zip(batch, self.encode(batch)))
         return [ready[window] for window in windows]
 
-# %% ../../nbs/model/frozen.ipynb #7af88f45
+# %% ../../nbs/model/frozen.ipynb #19edcd91
 class Head(nn.Module):
     "From word vectors to logits."
 
@@ -141,14 +146,14 @@ class Head(nn.Module):
             )
         return self.output(self._drop(x, 0.2))
 
-# %% ../../nbs/model/frozen.ipynb #d3863e09
+# %% ../../nbs/model/frozen.ipynb #20340b5c
 class FrozenNetwork(Network):
     "A head over a frozen encoder. Only the head has parameters."
 
     def __init__(self, encoder: FrozenEncoder, space: LabelSpace, **shape: Any) -> None:
         super().__init__(space, encoder.pretrained.windower)
         self.encoder = encoder
-        self.head = Head(encoder.model.config.hidden_size, len(space), **shape).to(encoder.device)
+        self.head = Head(encoder.width, len(space), **shape).to(encoder.device)
 
     @property
     def output(self) -> nn.Linear:
@@ -158,8 +163,11 @@ class FrozenNetwork(Network):
         self.encoder.remember(self.windower(sentences), progress)
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
-        blocks = self.encoder.vectors(windows)
-        blocks.append(np.zeros((-sum(map(len, blocks)) % 64, blocks[0].shape[1]), np.float16))
+        return self.read(windows, self.encoder.vectors(windows))
+
+    def read(self, windows: Sequence[Window], blocks: Sequence[np.ndarray]) -> Tensor:
+        "The logits, given each window's vectors."
+        blocks = [*blocks, np.zeros((-sum(map(len, blocks)) % 64, blocks[0].shape[1]), np.float16)]
         left = np.concatenate([np.arange(len(block)) for block in blocks])[:, None]
         right = np.concatenate([np.arange(len(block))[::-1] for block in blocks])[:, None]
         starts = np.cumsum([0, *map(len, blocks)])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WINDOW', 'quietly', 'loading', 'Pretrained']
 
-# %% ../../nbs/model/pretrained.ipynb #2d036ab2
+# %% ../../nbs/model/pretrained.ipynb #1201b86a
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +17,7 @@ from transformers.utils import logging
 from ..errors import InputError
 from ._windows import Windower
 
-# %% ../../nbs/model/pretrained.ipynb #6f9da222
+# %% ../../nbs/model/pretrained.ipynb #839112e2
 @contextmanager
 def quietly() -> Iterator[None]:
     "A block without the log and the progress bars of `transformers`."
@@ -44,7 +44,7 @@ def loading(name: str) -> Iterator[None]:
         cause = " ".join(str(error).split())[:240]
         raise InputError(f"cannot load the model {name!r}, as a folder or from the Hub: {cause}") from error
 
-# %% ../../nbs/model/pretrained.ipynb #9f3ac44f
+# %% ../../nbs/model/pretrained.ipynb #54a7b25b
 WINDOW = 128
 
 
@@ -67,7 +67,7 @@ class Pretrained:
         size = min(window, self.tokenizer.model_max_length, positions - 2 if positions > 0 else window)
         self.windower = Windower(self.tokenizer.backend_tokenizer, self.tokenizer.unk_token_id or 0, size)
 
-    def weights(self, kind: Any, config: Any, new_output: bool = True) -> Any:
+    def weights(self, kind: Any, config: Any, new_output: bool = True, **options: Any) -> Any:
         "The model as an instance of `kind`, in float32 whatever the checkpoint holds."
         with loading(self.name):
             model, report = kind.from_pretrained(
@@ -77,6 +77,7 @@ class Pretrained:
                 output_loading_info=True,
                 trust_remote_code=False,
                 ignore_mismatched_sizes=new_output,
+                **options,
             )
         # Apart from a new output layer, a weight left at random would spoil the model unseen.
         spare = {"pooler", "classifier", "head"} if new_output else {"pooler"}
