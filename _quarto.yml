@@ -92,6 +92,7 @@ website:
               - model/finetuned.ipynb
               - model/frozen.ipynb
               - model/cache.ipynb
+              - model/store.ipynb
               - model/device.ipynb
           - section: Training
             contents: [learn/job.ipynb, learn/loop.ipynb, learn/train.ipynb]

@@ -6,12 +6,12 @@
 __all__ = ['FileArgument', 'FormatOption', 'NestedOption', 'TagColumnOption', 'ModelArgument', 'SchemeOption', 'JsonOption',
            'DeviceOption', 'TaxonomyOption', 'EncoderOption', 'SeedOption']
 
-# %% ../nbs/options.ipynb #be4af58f
+# %% ../nbs/options.ipynb #3a9f2d74
 from typing import Annotated
 
 from typer import Argument, Option
 
-# %% ../nbs/options.ipynb #41021a72
+# %% ../nbs/options.ipynb #b3fb9da3
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A corpus: a file, a folder of documents, or hf://OWNER/NAME.")
 ]

@@ -135,6 +135,8 @@ def test_a_damaged_model_is_refused(saved, name):
 def test_a_model_without_its_output_layer_is_refused(saved):
     weights = load_file(saved / "model.safetensors")
     save_file({k: v for k, v in weights.items() if "classifier" not in k}, saved / "model.safetensors")
+    manifest = json.loads((saved / "te_ner.json").read_text())
+    (saved / "te_ner.json").write_text(json.dumps(manifest | {"sha256": {}}))
     with pytest.raises(InputError, match="lacks 2 of its weights"):
         Tagger.load(saved)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_corpus', 'write_corpus', 'read_texts']
 
-# %% ../../nbs/data/formats.ipynb #63bbc9c5
+# %% ../../nbs/data/formats.ipynb #8950f273
 import os
 import re
 import warnings
@@ -27,7 +27,7 @@ from ._tags import decode_sentences
 from .corpus import Corpus, Sentence
 from ..errors import DataWarning, InputError, Origin
 
-# %% ../../nbs/data/formats.ipynb #0fdc0d75
+# %% ../../nbs/data/formats.ipynb #ca12736d
 _JSONL = (".jsonl", ".ndjson", ".json")
 _CONLL = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".tsv", ".txt")
 _Lines = Iterator[tuple[Origin, str]]
@@ -46,7 +46,7 @@ def _open(path: StrPath, format: str) -> tuple[bool, _Lines]:
             return is_json if format == "auto" else format == "jsonl", chain([(origin, line)], lines)
     raise InputError("the file is empty", Origin(os.fspath(path)))
 
-# %% ../../nbs/data/formats.ipynb #aa3c5d87
+# %% ../../nbs/data/formats.ipynb #5262fea1
 def _jsonl_sentences(lines: _Lines, bare: bool, repairs: list[str]) -> list[Sentence]:
     tagged, sentences = [], []
     for origin, record in parse_records(lines):
@@ -84,7 +84,7 @@ def read_corpus(
         warnings.warn("\n".join(repairs[:3] + more), DataWarning, stacklevel=2)
     return Corpus(sentences, name=os.fspath(path), repairs=tuple(repairs))
 
-# %% ../../nbs/data/formats.ipynb #b9ad39dc
+# %% ../../nbs/data/formats.ipynb #3b1f0a5a
 def _left_out(sentence: Sentence) -> Iterator[str]:
     if sentence.text != " ".join(sentence.tokens):
         yield "the spacing between words"
@@ -107,7 +107,7 @@ def write_corpus(sentences: Iterable[Sentence], path: StrPath) -> None:
     for what, origin in lost.items():
         warnings.warn(f"{origin}: CoNLL columns do not keep {what}; .jsonl does", DataWarning, stacklevel=2)
 
-# %% ../../nbs/data/formats.ipynb #9215a279
+# %% ../../nbs/data/formats.ipynb #895e823e
 def read_texts(path: StrPath, *, format: str = "auto") -> Iterator[Sentence]:
     "The texts of a file, as sentences without spans."
     if os.fspath(path) == "-" or _extension(path) == ".txt":

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #03138450
+# %% ../../nbs/learn/cli.ipynb #a6c5a62b
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import te_ner
-from .._display import printable
+from .._display import Table, printable
 from .._files import check_destination
 from te_ner._options import (
     DeviceOption,
-    EncoderOption,
     FormatOption,
     NestedOption,
     SchemeOption,
@@ -26,7 +26,22 @@ from te_ner._options import (
 )
 from ._settings import DEFAULT_ENCODER, METHOD_NAMES
 
-# %% ../../nbs/learn/cli.ipynb #38a20ea7
+# %% ../../nbs/learn/cli.ipynb #e78476bb
+def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
+    from te_ner.scoring import _before_and_after
+
+    print(f"Scores on {where}, each corpus for its own types:", tagger.validation, sep="\n")
+    if tagger.teacher_validation:
+        print(
+            "\nF1 before (the old model, or one for that type's own corpus) and after (the tagger for all):"
+        )
+        print(_before_and_after(tagger.teacher_validation, tagger.validation))
+    if agreement := tagger.settings.get("from", {}).get("agreement"):
+        rows = [[name, row["gold"], row["predicted"], row["correct"]] for name, row in agreement.items()]
+        print("\nNo dev set labels these old types. Mentions that the two models find in the dev texts:")
+        print(Table(["type", "old model", "new tagger", "both"], rows))
+
+# %% ../../nbs/learn/cli.ipynb #a25ebfc9
 app = typer.Typer()
 
 
@@ -40,11 +55,22 @@ def _expand(
     dev: Annotated[
         list[str] | None, Option(metavar="CORPUS", help="May be repeated. Default: a hold-out.")
     ] = None,
+    from_model: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="For the old types: a tagger, or a Hub token classifier."),
+    ] = None,
+    unlabelled: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Plain text for the teachers to label. May be repeated."),
+    ] = None,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHOD_NAMES)}.")] = "auto",
     mode: Annotated[
-        str | None, Option(metavar="finetune|frozen", help="Default: finetune on CUDA, else frozen.")
+        str | None, Option(metavar="finetune|frozen", help="Default: frozen with --from or without CUDA.")
     ] = None,
-    encoder: EncoderOption = DEFAULT_ENCODER,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}."),
+    ] = None,
     seed: SeedOption = 0,
     epochs: Annotated[int | None, Option(metavar="N", help="Default: by mode and corpus size.")] = None,
     lr: Annotated[
@@ -59,20 +85,17 @@ def _expand(
 ) -> None:
     "Train one tagger for the types of all corpora."
     from te_ner.model.tagger import _MANIFEST
-    from te_ner.scoring import _before_and_after
 
     check_destination(out, _MANIFEST)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
     train, held = ([te_ner.read_corpus(path, **reading) for path in paths] for paths in (corpora, dev or []))
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
+    options |= {"from_model": from_model, "out": out}
+    if unlabelled:
+        options["unlabelled"] = chain(*map(te_ner.read_texts, unlabelled))
     tagger = te_ner.expand(
         train, relations, dev=held, method=method, mode=mode, encoder=encoder, seed=seed, **options
     )
-    tagger.save(out)
-    print(f"Scores on {'the dev data' if dev else 'held-out sentences'}, each corpus for its own types:")
-    print(tagger.validation)
-    if tagger.teacher_validation:
-        print("\nF1 before (a model for that type's own corpus) and after (the tagger for all):")
-        print(_before_and_after(tagger.teacher_validation, tagger.validation))
+    _print_scores(tagger, "the dev data" if dev else "held-out sentences")
     print(printable(f"Saved the tagger in {out}"))

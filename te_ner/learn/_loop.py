@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['History', 'fit']
 
-# %% ../../nbs/learn/loop.ipynb #bd2bf79e
+# %% ../../nbs/learn/loop.ipynb #f98af2bc
 import math
 import random
+import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,11 +20,12 @@ from torch import Tensor
 
 from .._progress import progress_bar
 from ..errors import InputError
+from ._checkpoints import Arrays, Run
 from ._settings import Schedule
 from ..model._network import Network, word_rows
 from ..model._windows import Window
 
-# %% ../../nbs/learn/loop.ipynb #a4b32858
+# %% ../../nbs/learn/loop.ipynb #42665202
 def _batches(windows: Sequence[Window], size: int, by_length: bool, rng: random.Random) -> list[list[int]]:
     order, pool = rng.sample(range(len(windows)), len(windows)), 50 * size
     if by_length:
@@ -31,28 +34,67 @@ def _batches(windows: Sequence[Window], size: int, by_length: bool, rng: random.
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return rng.sample(batches, len(batches))
 
-# %% ../../nbs/learn/loop.ipynb #fa7f05d0
-def _optimiser(
-    network: Network, lr: float, steps: int
-) -> tuple[torch.optim.AdamW, torch.optim.lr_scheduler.LambdaLR]:
+# %% ../../nbs/learn/loop.ipynb #d4be373e
+def _optimiser(network: Network) -> torch.optim.AdamW:
     matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == side] for side in (True, False))
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": others, "weight_decay": 0.0}]
-    optimiser, warm = torch.optim.AdamW(groups, lr, fused=True), max(1, steps // 10)
-    return optimiser, torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / warm, (steps - step) / max(1, steps - warm))
-    )
+    return torch.optim.AdamW(groups, fused=True)
 
-# %% ../../nbs/learn/loop.ipynb #a1fd410c
+
+def _step(optimiser: torch.optim.AdamW, network: Network, lr: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"] = lr
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    optimiser.step()
+    optimiser.zero_grad()
+
+
+def _check_finite(network: Network, epoch: int, lr: float) -> None:
+    if not network.output.weight.isfinite().all():
+        raise InputError(f"training diverged in epoch {epoch}; try a learning rate below {lr:g}")
+
+
+def _lr_share(step: int, steps: int) -> float:
+    warm = max(1, steps // 10)
+    return min((step + 1) / warm, (steps - step) / max(1, steps - warm))
+
+# %% ../../nbs/learn/loop.ipynb #24597536
 @dataclass
 class History:
     "How far a network's training has come."
 
     step: int = 0
+    loss: float = 0.0  # summed over this epoch so far
     kept: int = 0  # the epoch whose weights are kept
     best: float = -1.0
     curve: list[dict[str, Any]] = field(default_factory=list)  # each epoch's loss, and its rating or None
 
 
+_Weights = dict[str, Tensor]
+
+
+def _pack(network: Network, optimiser: torch.optim.AdamW | None, best: _Weights) -> Arrays:
+    parts = {"weights": network.state_dict(), "best": best, "random": {"cpu": torch.get_rng_state()}}
+    if network.device.type == "cuda":
+        parts["random"]["cuda"] = torch.cuda.get_rng_state(network.device)
+    parts |= optimiser.state_dict()["state"] if optimiser else {}
+    return {f"{part}/{key}": x.cpu().contiguous().numpy() for part in parts for key, x in parts[part].items()}
+
+
+def _unpack(arrays: Arrays, network: Network, optimiser: torch.optim.AdamW) -> _Weights:
+    parts: dict[str, _Weights] = {}
+    for name, array in arrays.items():
+        part, key = name.split("/", 1)
+        parts.setdefault(part, {})[key] = torch.from_numpy(array)
+    network.load_state_dict(parts["weights"])
+    moments = {int(part): state for part, state in parts.items() if part.isdigit()}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    torch.set_rng_state(parts["random"]["cpu"])
+    if network.device.type == "cuda":
+        torch.cuda.set_rng_state(parts["random"]["cuda"], network.device)
+    return parts.get("best", {})
+
+# %% ../../nbs/learn/loop.ipynb #30ccf31c
 def fit(
     network: Network,
     windows: Sequence[Window],
@@ -62,36 +104,50 @@ def fit(
     seed: int,
     rate: Callable[[], float] | None = None,  # the network's quality now; without it, the last epoch is kept
     title: str | None = None,  # of the progress bar; without it, there is none
+    run: Run | None = None,  # where checkpoints go, under the name `stage`
+    stage: str = "",
 ) -> History:
     "Train `network` in place."
     rng, starts = random.Random(seed), np.cumsum([0] + [len(window.own) for window in windows])
     epochs, per_epoch = schedule.epochs_for(len(windows)), math.ceil(len(windows) / schedule.batch_size)
-    optimiser, rates = _optimiser(network, schedule.lr, epochs * per_epoch)
-    history, weights = History(kept=epochs), None
-    with progress_bar(title or "", epochs * per_epoch, "steps", title is not None) as bar:
-        for epoch in range(1, epochs + 1):
-            network.train()
-            total = torch.zeros((), device=network.device)
-            for batch in _batches(windows, schedule.batch_size, network.pads, rng):
-                wanted = torch.from_numpy(targets[word_rows(starts, batch)]).to(network.device)
-                value = loss(network([windows[i] for i in batch]), wanted).sum()
-                (value * (per_epoch / len(targets))).backward()
-                total += value.detach()
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-                optimiser.step()
-                optimiser.zero_grad()
-                rates.step()
-                bar.update()
-            if not network.output.weight.isfinite().all():
-                raise InputError(
-                    f"training diverged in epoch {epoch}; try a learning rate below {schedule.lr:g}"
-                )
-            quality = rate() if rate and (epochs - epoch) % max(1, epochs // 10) == 0 else None
-            history.curve.append({"epoch": epoch, "loss": total.item() / len(targets), "f1": quality})
-            if quality is not None and quality >= history.best:
-                history.best, history.kept = quality, epoch
-                weights = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
-                bar.set_postfix_str(f"best dev F1 {100 * quality:.1f}", refresh=False)
-    if weights:
-        network.load_state_dict(weights)
+    steps, optimiser, history, best = (
+        epochs * per_epoch,
+        _optimiser(network),
+        History(kept=epochs),
+        _Weights(),
+    )
+    if run and (saved := run.load(stage)):
+        history, best, saved = History(**saved[1]), _unpack(saved[0], network, optimiser), None
+        if title:
+            print(f"{title}: resumed with {history.step:,} of {steps:,} steps done", file=sys.stderr)
+    total = torch.tensor(history.loss, device=network.device)
+    batches = (b for _ in range(epochs) for b in _batches(windows, schedule.batch_size, network.pads, rng))
+    with progress_bar(
+        title or "", steps - history.step, "steps", bool(title) and history.step < steps
+    ) as bar:
+        network.train()
+        for batch in islice(batches, history.step, None):
+            wanted = torch.from_numpy(targets[word_rows(starts, batch)]).to(network.device)
+            value = loss(network([windows[i] for i in batch]), wanted).sum()
+            (value * (per_epoch / len(targets))).backward()
+            _step(optimiser, network, schedule.lr * _lr_share(history.step, steps))
+            total, history.step = total + value.detach(), history.step + 1
+            bar.update()
+            if history.step % per_epoch == 0:
+                epoch = history.step // per_epoch
+                _check_finite(network, epoch, schedule.lr)
+                quality = rate() if rate and (epochs - epoch) % max(1, epochs // 10) == 0 else None
+                history.curve.append({"epoch": epoch, "loss": total.item() / len(targets), "f1": quality})
+                if quality is not None and quality >= history.best:
+                    history.best, history.kept = quality, epoch
+                    best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
+                    bar.set_postfix_str(f"best dev F1 {100 * quality:.1f}", refresh=False)
+                total.zero_()
+                network.train()
+            if run and run.due():
+                run.save(stage, _pack(network, optimiser, best), asdict(history) | {"loss": total.item()})
+    if best:
+        network.load_state_dict(best)
+    if run:
+        run.save(stage, _pack(network, None, {}), asdict(history))
     return history

@@ -5,37 +5,28 @@
 # %% auto #0
 __all__ = ['expand']
 
-# %% ../../nbs/learn/expand.ipynb #ac0114ba
+# %% ../../nbs/learn/expand.ipynb #6b4fcdd8
 import os
+import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 
-from .._files import StrPath
-from ..data.corpus import Corpus
-from ..errors import DataWarning
-from ._job import Job, prepare
-from ._settings import DEFAULT_ENCODER, Settings
+from .._files import StrPath, check_destination
+from ..data.corpus import Corpus, Sentence
+from ..errors import DataWarning, InputError
+from ._checkpoints import Run
+from ._job import Job, arrange, prepare
+from ._lost_types import forgotten, never_predicted
+from ._old_model import OldModel, read_old_model
+from ._settings import WITH_TEACHERS, Settings
 from ._validation import pooled_scores
-from ..model.tagger import Tagger
+from ..model._store import running
+from ..model.tagger import _MANIFEST, Tagger, _sentence
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/learn/expand.ipynb #59a44f10
-def _warn_of_lost_types(tagger: Tagger, job: Job) -> None:
-    for name in tagger.types:
-        counts = tagger.validation.types.get(name)
-        if counts and counts.predicted:
-            continue
-        examples = [s for corpus in job.train for s in corpus if any(name in span.types for span in s.spans)]
-        if counts and counts.gold >= 5:
-            where = f"on the dev data, which has {counts.gold} mentions"
-        elif any(name in span.types for s in tagger.annotate(examples[:100]) for span in s.spans):
-            continue
-        else:
-            where = "even in its training sentences"
-        remedy = f"It is annotated in {len(examples)} training sentences; add more, or train for more epochs."
-        warnings.warn(f"the tagger never predicts {name}, {where}. {remedy}", DataWarning, stacklevel=3)
-
-# %% ../../nbs/learn/expand.ipynb #64519b71
+# %% ../../nbs/learn/expand.ipynb #fa4abdbc
 def _listed(corpora: Corpus | Sequence[Corpus] | None) -> list[Corpus]:
     found = [] if corpora is None else [corpora] if isinstance(corpora, Corpus) else list(corpora)
     if not all(isinstance(corpus, Corpus) for corpus in found):
@@ -43,33 +34,74 @@ def _listed(corpora: Corpus | Sequence[Corpus] | None) -> list[Corpus]:
     return found
 
 
+def _plain(texts: Iterable[str | Sequence[str] | Sentence]) -> Corpus:
+    if isinstance(texts, str | os.PathLike):
+        raise TypeError("unlabelled takes many texts; read_texts gives those of a file")
+    sentences = [replace(_sentence(text), spans=()) for text in texts]
+    return Corpus(sentences, name=" + ".join(dict.fromkeys(s.origin.file for s in sentences)) or "unlabelled")
+
+
+def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
+    if not isinstance(model, Tagger):
+        return read_old_model(os.fspath(model))
+    folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)) + "/model"
+    model.save(folder)
+    return replace(read_old_model(folder), name="the old tagger")
+
+# %% ../../nbs/learn/expand.ipynb #af823e7b
+def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
+    from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
+
+    with running():
+        run = Run(settings, job.space.labels, [corpus.fingerprint() for corpus in (*job.lessons, *job.dev)])
+        trainer = Trainer(job, settings, progress, run)
+        network = trainer.student()
+        validation, described = (
+            pooled_scores(job.dev, job.space.types, network.tag),
+            trainer.describe(network),
+        )
+        tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())
+        at_risk = forgotten(described["from"], job.train, trainer.crossings) if job.old else ()
+        for message in (*never_predicted(job.train, validation, network.tag), *at_risk):
+            warnings.warn(message, DataWarning, stacklevel=3)
+        if out is not None:
+            tagger.save(out)
+        run.finish()
+    return tagger
+
+# %% ../../nbs/learn/expand.ipynb #2b99c211
 def expand(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
     *,
     dev: Corpus | Sequence[Corpus] | None = None,  # fully or partly labelled; by default, part of each corpus
     method: str = "auto",  # or naive, cl, aml, x-ann, plm, plm-kl, marginal
-    mode: str | None = None,  # "finetune" or "frozen"; by default finetune on CUDA and frozen elsewhere
-    encoder: StrPath = DEFAULT_ENCODER,  # a Hub id or a folder
+    mode: str | None = None,  # "finetune" or "frozen"; by default frozen, but finetune on CUDA from corpora
+    encoder: StrPath | None = None,  # a Hub id or a folder; by default from_model's, or else bert-base-cased
     seed: int = 0,
     epochs: int | None = None,
     lr: float | None = None,
     batch_size: int | None = None,
     device: str | None = None,  # such as "cpu" or "cuda:1"; by default CUDA if it is there
     progress: bool = True,  # bars on standard error
+    from_model: Tagger | StrPath | None = None,  # for the old types: a tagger, or any token classifier
+    unlabelled: Iterable[str | Sequence[str] | Sentence] | None = None,  # texts for the teachers to label
+    out: StrPath | None = None,  # a folder to save the tagger in; checked before training
 ) -> Tagger:
     "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
-    settings = Settings(method, mode, os.fspath(encoder), seed, epochs, lr, batch_size, device)
+    name = None if encoder is None else os.fspath(encoder)
+    settings = Settings(method, mode, name, seed, epochs, lr, batch_size, device)
     if not isinstance(taxonomy, Taxonomy | None):
         raise TypeError("expected a Taxonomy; Taxonomy.load makes one from a file")
-    job = prepare(_listed(corpora), taxonomy or Taxonomy(), _listed(dev), seed)
-    from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
-
-    trainer = Trainer(job, settings, progress)
-    network = trainer.student()
-    validation = pooled_scores(job.dev, job.space.types, network.tag)
-    tagger = Tagger(
-        network, job.taxonomy, trainer.describe(), job.sources, validation, trainer.teacher_scores()
-    )
-    _warn_of_lost_types(tagger, job)
-    return tagger
+    if method not in WITH_TEACHERS and (from_model is not None or unlabelled is not None):
+        what = "unlabelled text" if from_model is None else "an old model"
+        raise InputError(
+            f"{method} has no teachers, so it cannot learn from {what}; use {', '.join(WITH_TEACHERS)}"
+        )
+    if out is not None:
+        check_destination(out, _MANIFEST)
+    train, held, plain = _listed(corpora), _listed(dev), None if unlabelled is None else _plain(unlabelled)
+    with ExitStack() as cleanup:
+        old = None if from_model is None else _old(from_model, cleanup)
+        job = arrange(prepare(train, taxonomy or Taxonomy(), held, seed, old), plain)
+        return _learn(job, settings, progress, out)

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['middle_layers', 'FrozenEncoder', 'Head', 'FrozenNetwork']
 
-# %% ../../nbs/model/frozen.ipynb #2c4b4768
+# %% ../../nbs/model/frozen.ipynb #12c1d5e4
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,14 @@ from transformers import AutoModel
 from .._labels import LabelSpace
 from .._progress import progress_bar
 from ..data.corpus import Sentence
-from ._cache import VectorCache, cache_folder
+from ._cache import VectorCache
 from ._device import autocast, fast_dtype
 from ._network import Network, batch_pieces
 from ._pretrained import Pretrained, loading, quietly
+from ._store import cache_root, running
 from ._windows import Window, equal_batches
 
-# %% ../../nbs/model/frozen.ipynb #b47467b7
+# %% ../../nbs/model/frozen.ipynb #f1674bf7
 def middle_layers(depth: int) -> tuple[int, int]:
     "The first and last layer to average, counting from 1."
     return depth // 3 + 1, (5 * depth + 3) // 6
@@ -42,7 +43,7 @@ def _first_layers(config: Any, depth: int) -> Any:
     config.num_hidden_layers = depth
     return config
 
-# %% ../../nbs/model/frozen.ipynb #8e239b1b
+# %% ../../nbs/model/frozen.ipynb #b83d02ba
 class FrozenEncoder:
     "Gives each word of a window a vector."
 
@@ -89,33 +90,36 @@ class FrozenEncoder:
             for total, window in zip(sums, windows)
         ]
 
+    def _encoded(self, windows: Sequence[Window]) -> Iterator[tuple[Window, np.ndarray]]:
+        for indices in equal_batches(windows, batch_pieces(self.device)):
+            batch = [windows[i] for i in indices]
+            yield from zip(batch, self.encode(batch))
+
     def remember(self, windows: Iterable[Window], progress: bool) -> None:
         "Encode and store the windows that the cache lacks."
-        cache = self._cache = self._cache or VectorCache(cache_folder() / self._identity())
-        new = [window for window in dict.fromkeys(windows) if cache.get(window) is None]
-        total, shard = sum(len(window.ids) for window in new), dict[Window, np.ndarray]()
-        with progress_bar("Encoding", total, "pieces", progress and bool(new)) as bar:
-            for indices in equal_batches(new, batch_pieces(self.device)):
-                batch = [new[i] for i in indices]
-                shard.update(zip(batch, self.encode(batch)))
-                bar.update(len(batch) * len(batch[0].ids))
-                if len(shard) >= 2000:
-                    cache.add(list(shard), list(shard.values()))
-                    shard.clear()
-        if shard:
-            cache.add(list(shard), list(shard.values()))
+        self._cache = self._cache or VectorCache(
+            cache_root() / "vectors" / self._identity(), self.pretrained.name
+        )
+        with running():
+            new = self._cache.missing(windows)
+            total = sum(len(window.ids) for window in new)
+            with progress_bar("Encoding", total, "pieces", progress and bool(new)) as bar:
+                for window, vectors in self._encoded(new):
+                    self._cache.put(window, vectors)
+                    bar.update(len(window.ids))
+            self._cache.flush()
 
     def vectors(self, windows: Sequence[Window]) -> list[np.ndarray]:
         "The word vectors of each window, from the cache where it has them."
         found = {window: self._cache.get(window) if self._cache else None for window in windows}
         ready = {window: vectors for window, vectors in found.items() if vectors is not None}
-        new = [window for window in found if window not in ready]
-        for indices in equal_batches(new, batch_pieces(self.device)):
-            batch = [new[i] for i in indices]
-            ready.update(zip(batch, self.encode(batch)))
+        for window, vectors in self._encoded([window for window in found if window not in ready]):
+            ready[window] = vectors
+            if self._cache:
+                self._cache.restore(window, vectors)
         return [ready[window] for window in windows]
 
-# %% ../../nbs/model/frozen.ipynb #19edcd91
+# %% ../../nbs/model/frozen.ipynb #b4b2395c
 class Head(nn.Module):
     "From word vectors to logits."
 
@@ -146,7 +150,7 @@ class Head(nn.Module):
             )
         return self.output(self._drop(x, 0.2))
 
-# %% ../../nbs/model/frozen.ipynb #20340b5c
+# %% ../../nbs/model/frozen.ipynb #033ee07e
 class FrozenNetwork(Network):
     "A head over a frozen encoder. Only the head has parameters."
 

@@ -5,19 +5,22 @@
 # %% auto #0
 __all__ = ['WINDOW', 'quietly', 'loading', 'Pretrained']
 
-# %% ../../nbs/model/pretrained.ipynb #1201b86a
+# %% ../../nbs/model/pretrained.ipynb #52a5c55f
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
 from ..errors import InputError
 from ._windows import Windower
 
-# %% ../../nbs/model/pretrained.ipynb #839112e2
+# %% ../../nbs/model/pretrained.ipynb #9cb4d9a0
 @contextmanager
 def quietly() -> Iterator[None]:
     "A block without the log and the progress bars of `transformers`."
@@ -33,7 +36,7 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str, advice: str = "") -> Iterator[None]:
     "A quiet block in which a failure is blamed on the model `name`."
     try:
         with quietly():
@@ -41,10 +44,39 @@ def loading(name: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # each library that reads a model raises classes of its own
-        cause = " ".join(str(error).split())[:240]
-        raise InputError(f"cannot load the model {name!r}, as a folder or from the Hub: {cause}") from error
+        cause = " ".join(str(error).split())[:240].rstrip(".")
+        raise InputError(f"cannot load the model {name!r}: {cause}. {advice}".rstrip()) from error
 
-# %% ../../nbs/model/pretrained.ipynb #54a7b25b
+# %% ../../nbs/model/pretrained.ipynb #e99c80d4
+def _locate(name: str) -> tuple[bool, str]:
+    "Whether the model must come from this machine, and what to do if it fails to load."
+    if Path(name).is_dir():
+        return True, "A file in that folder may be missing or damaged; copy the model again."
+    try:
+        cached = try_to_load_from_cache(name, "config.json")
+    except HFValidationError as error:
+        raise InputError(f"cannot load the model {name!r}: it is neither a folder nor a Hub id") from error
+    copy = Path(cached).parents[2] if isinstance(cached, str) else None
+    try:
+        get_hf_file_metadata(
+            hf_hub_url(name, "config.json"), timeout=3 if copy else constants.HF_HUB_ETAG_TIMEOUT
+        )
+    except Exception as error:  # the classes of its HTTP library differ between the client's versions
+        refused = isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)
+        why = (
+            "the Hub has no such model, or none that you may read" if refused else "the Hub cannot be reached"
+        )
+        why += " (HF_HUB_OFFLINE is set)" if constants.HF_HUB_OFFLINE else ""
+        if not copy:
+            cause = f"it is not a folder, it has not been downloaded before, and {why}"
+            raise InputError(f"cannot load the model {name!r}: {cause}") from error
+        return True, f"The copy in {copy} is incomplete or damaged, and {why}."
+    return (
+        False,
+        f"If the copy in {copy or constants.HF_HUB_CACHE} is damaged, delete it to download it again.",
+    )
+
+# %% ../../nbs/model/pretrained.ipynb #5fc598a7
 WINDOW = 128
 
 
@@ -53,15 +85,15 @@ class Pretrained:
 
     def __init__(self, name: str, window: int = WINDOW) -> None:
         self.name = name
-        with loading(name):
-            self.config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-            self.tokenizer = AutoTokenizer.from_pretrained(
-                name, add_prefix_space=True, trust_remote_code=False
-            )
+        local, self._advice = _locate(name)
+        self._source = {"local_files_only": local, "trust_remote_code": False}
+        with loading(name, self._advice):
+            self.config = AutoConfig.from_pretrained(name, **self._source)
+            self.tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True, **self._source)
         if self.config.is_encoder_decoder or not hasattr(self.config, "num_hidden_layers"):
             raise InputError(f"{name!r} is not a text encoder like BERT")
         if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise InputError(f"{name!r} has no tokenizer that the tokenizers library can run")
+            raise InputError(f"{name!r} has no tokenizer that the tokenizers library can run. {self._advice}")
         # RoBERTa spends two of its positions on padding.
         positions = getattr(self.config, "max_position_embeddings", 0)
         size = min(window, self.tokenizer.model_max_length, positions - 2 if positions > 0 else window)
@@ -69,14 +101,14 @@ class Pretrained:
 
     def weights(self, kind: Any, config: Any, new_output: bool = True, **options: Any) -> Any:
         "The model as an instance of `kind`, in float32 whatever the checkpoint holds."
-        with loading(self.name):
+        with loading(self.name, self._advice):
             model, report = kind.from_pretrained(
                 self.name,
                 config=config,
                 dtype=torch.float32,
                 output_loading_info=True,
-                trust_remote_code=False,
                 ignore_mismatched_sizes=new_output,
+                **self._source,
                 **options,
             )
         # Apart from a new output layer, a weight left at random would spoil the model unseen.
@@ -84,4 +116,6 @@ class Pretrained:
         absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
         if lost := sorted(key for key in absent if not spare & set(key.split("."))):
             raise InputError(f"the model {self.name!r} lacks {len(lost)} of its weights, such as {lost[0]}")
+        if not all(weight.sum().isfinite() for weight in model.parameters()):
+            raise InputError(f"the model {self.name!r} has weights that are not numbers. {self._advice}")
         return model

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #1ee217ba
+# %% ../../nbs/model/tagger.ipynb #f9808c4a
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from .._display import highlight
-from .._files import StrPath, read_manifest, saving
+from .._files import StrPath, check_files, read_manifest, saving
 from .._labels import LabelSpace
 from .._progress import progress_bar
 from ..data.corpus import Corpus, Sentence
@@ -27,7 +27,7 @@ from ..taxonomy import Taxonomy, _check_key
 if TYPE_CHECKING:
     from te_ner.model._network import Network
 
-# %% ../../nbs/model/tagger.ipynb #227fed59
+# %% ../../nbs/model/tagger.ipynb #081329ee
 @dataclass(frozen=True)
 class Entity:
     "A predicted mention. Offsets are code points, and `end` is exclusive."
@@ -58,7 +58,7 @@ def _entities(sentence: Sentence) -> Entities:
     )
     return Entities(found, sentence.text)
 
-# %% ../../nbs/model/tagger.ipynb #1d284c89
+# %% ../../nbs/model/tagger.ipynb #22e35e4f
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
 
 
@@ -74,13 +74,13 @@ def _load_network(folder: str, saved: dict[str, Any], device: str | None) -> "Ne
     # Imported here, so that a wrong path is refused before torch has started.
     from te_ner.model._device import pick_device
     from te_ner.model._finetuned import FinetunedNetwork
-    from te_ner.model._frozen import FrozenNetwork
     from te_ner.model._pretrained import Pretrained
+    from te_ner.model._stacked import load_stack
 
     space, pretrained = LabelSpace(saved["labels"]), Pretrained(folder, saved["network"]["window"])
-    if saved["network"]["kind"] == "frozen":
-        return FrozenNetwork.load(pretrained, space, pick_device(device), saved["network"])
-    return FinetunedNetwork(pretrained, space, pick_device(device), trained=True)
+    if saved["network"]["kind"] == "finetune":
+        return FinetunedNetwork(pretrained, space, pick_device(device), trained=True)
+    return load_stack(pretrained, space, pick_device(device), saved["network"])
 
 
 def _counts_from(rows: dict[str, Any]) -> dict[str, Counts]:
@@ -91,7 +91,7 @@ def _scores_from(saved: dict[str, Any]) -> Scores:
     (micro,) = _counts_from({"micro": saved}).values()
     return Scores(micro, _counts_from(saved["types"]), tuple(saved["unscored"]), saved["mode"])
 
-# %% ../../nbs/model/tagger.ipynb #b66ad5d4
+# %% ../../nbs/model/tagger.ipynb #8a9fcd5d
 def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
     if isinstance(text, Sentence):
         return text
@@ -110,7 +110,7 @@ def _in_groups(
                 group, words = [], 0
         yield from network.tag(group, bar)
 
-# %% ../../nbs/model/tagger.ipynb #179f0c9d
+# %% ../../nbs/model/tagger.ipynb #e2fa403e
 def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
     if not isinstance(corpus, Corpus) or not isinstance(given, Taxonomy | None):
         raise TypeError(
@@ -129,7 +129,7 @@ def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None
     with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
         _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #1b4207ca
+# %% ../../nbs/model/tagger.ipynb #31b18551
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -198,6 +198,7 @@ class Tagger:
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
         "Read a saved tagger, onto CUDA if it is there."
         with _opened(folder) as saved:
+            check_files(folder, saved)
             scores = _scores_from(saved["validation"]), _counts_from(saved["teacher_validation"])
             facts = Taxonomy(**saved["taxonomy"]), saved["settings"], saved["corpora"], *scores
             return Tagger(_load_network(os.fspath(folder), saved, device), *facts)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Experiment', 'corpus_file', 'make_split', 'run_experiment']
 
-# %% ../../nbs/study/experiment.ipynb #2987d66b
+# %% ../../nbs/study/experiment.ipynb #032a0535
 import os
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -17,13 +17,14 @@ from ..data.corpus import Corpus
 from ..data.formats import read_corpus
 from ..data.split import Split, split_corpus
 from ..errors import InputError
-from ..learn._settings import DEFAULT_ENCODER
-from ..learn.expand import expand
+from ..learn._job import prepare
+from ..learn._settings import DEFAULT_ENCODER, Settings
+from ..learn.expand import _learn
 from ..model._decode import decode
 from ..model.tagger import Tagger
 from ..scoring import score
 
-# %% ../../nbs/study/experiment.ipynb #6e5ccb17
+# %% ../../nbs/study/experiment.ipynb #3be43657
 @dataclass(frozen=True)
 class Experiment:
     "The parameters of one run."
@@ -57,7 +58,7 @@ class Experiment:
         ]
         return "_".join(parts).replace("/", "--").replace(":", "-")
 
-# %% ../../nbs/study/experiment.ipynb #d50248b2
+# %% ../../nbs/study/experiment.ipynb #491bfee0
 def corpus_file(corpus: str, part: str) -> Path:
     "Where the train, dev or test file of a public corpus is."
     folder = Path(os.environ.get("TE_NER_DATA", "."), "corpora", corpus)
@@ -95,7 +96,7 @@ def make_split(run: Experiment) -> Split:
     }
     return split_corpus(train, dev=dev, test=test, seed=run.split, **options)
 
-# %% ../../nbs/study/experiment.ipynb #5b178256
+# %% ../../nbs/study/experiment.ipynb #6ecf1c03
 def _test_scores(tagger: Tagger, test: Corpus, progress: bool) -> dict[str, Any]:
     network = tagger._network
     network.prepare(test, progress)  # the next run finds these vectors in the cache
@@ -115,9 +116,10 @@ def run_experiment(run: Experiment, data: Split, progress: bool = True) -> tuple
         ([data.full], "naive") if run.method == "upper-bound" else (list(data.corpora), run.method)
     )
     options = {key: getattr(run, key) for key in ("mode", "encoder", "seed", "epochs", "lr", "device")}
-    relations, dev = replace(data.taxonomy, corpus={}), data.dev if run.validation == "full" else None
+    relations, dev = replace(data.taxonomy, corpus={}), [data.dev] if run.validation == "full" else []
     start = perf_counter()
-    tagger = expand(corpora, relations, dev=dev, method=method, progress=progress, **options)
+    # As in the paper, a sentence that happens to be in two corpora is not merged.
+    tagger = _learn(prepare(corpora, relations, dev, run.seed), Settings(method, **options), progress)
     trained = perf_counter()
     scores = _test_scores(tagger, data.test, progress) | {"dev": tagger.validation.micro.to_dict()}
     return tagger, {

@@ -1,0 +1,95 @@
+"""A model stands in for the old corpus."""
+
+import json
+import shutil
+from itertools import product
+from pathlib import Path
+
+import pytest
+from helpers import corpus_of, found
+from safetensors.torch import load_file, save_file
+
+from te_ner import DataWarning, InputError, Tagger, Taxonomy, write_corpus
+
+PEOPLE, PLACES, DRUGS = "MJAT", "LPOQ", "xyzw"  # single letters, which the tiny encoder knows
+OLD = corpus_of(
+    [f"[{a}]PER went to [{b}]LOC" for a, b in product(PEOPLE, PLACES)]
+    + [f"[{a}]PER took {b}" for a, b in product(PEOPLE, DRUGS)]
+)
+NEW = corpus_of((f"{a} took [{b}]DRUG" for a, b in product(PEOPLE, DRUGS)), name="new")  # names no place
+FAST = {"epochs": 30, "batch_size": 32}
+SENTENCES = {"M went to L": [("M", "PER"), ("L", "LOC")], "M took x": [("M", "PER"), ("x", "DRUG")]}
+
+
+def tagged(tagger):
+    return {text: found(tagger, text) for text in SENTENCES}
+
+
+@pytest.fixture(scope="module")
+def olds(train, tmp_path_factory):
+    """Our two kinds of tagger, and a plain checkpoint with its labels in another order."""
+    folder = tmp_path_factory.mktemp("olds")
+    train(OLD, out=folder / "frozen", **FAST)
+    train(OLD, mode="finetune", lr=5e-3, out=folder / "finetune", **FAST)
+    hub = Path(shutil.copytree(folder / "finetune", folder / "hub"))
+    (hub / "te_ner.json").unlink()
+    config, weights = json.loads((hub / "config.json").read_text()), load_file(hub / "model.safetensors")
+    tags = list(config["id2label"].values())[::-1]
+    config |= {"id2label": dict(enumerate(tags)), "label2id": {tag: i for i, tag in enumerate(tags)}}
+    (hub / "config.json").write_text(json.dumps(config))
+    flipped = {key: value.flip(0) if "classifier" in key else value.clone() for key, value in weights.items()}
+    save_file(flipped, hub / "model.safetensors", {"format": "pt"})
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["frozen", "finetune", "hub"])
+def test_old_types_are_kept_even_if_the_new_corpus_never_shows_them(train, olds, kind, tmp_path):
+    source = shutil.copytree(olds / kind, tmp_path / "old")
+    tagger = train(NEW, from_model=source, encoder=None, out=tmp_path / "new", **FAST)
+    assert tagger.types == ("DRUG", "LOC", "PER")
+    assert tagger.settings["from"]["agreement"]["PER"]["f1"] == 1
+    shutil.rmtree(source)
+    assert tagged(tagger) == tagged(Tagger.load(tmp_path / "new")) == SENTENCES
+
+
+def test_steps_follow_each_other_and_keep_their_relations(train, olds, tmp_path):
+    actors = corpus_of(f"{'[J]ACTOR' if a == 'J' else a} went to {b}" for a, b in product(PEOPLE, PLACES))
+    rules = Taxonomy({"PERSON": ["ACTOR"]}, model={"rename": {"PER": "PERSON"}})
+    second = train(actors, rules, from_model=olds / "hub", encoder=None, **FAST)
+    before = second.predict("J went to L")
+    train(NEW, Taxonomy(model={"ignore": ["LOC"]}), from_model=second, encoder=None, out=tmp_path, **FAST)
+    third = Tagger.load(tmp_path)
+    assert third.taxonomy.subtypes == {"PERSON": ["ACTOR"]}
+    assert found(third, "J went to L") == [("J", "PERSON:ACTOR")]
+    assert found(third, "M took x") == [("M", "PERSON"), ("x", "DRUG")]
+    assert second.predict("J went to L") == before
+
+
+def test_finetuning_starts_from_the_old_classifier(train, olds):
+    with pytest.warns(DataWarning, match="finds LOC only 0 times"):
+        tagger = train(NEW, from_model=olds / "hub", encoder=None, mode="finetune", epochs=1, lr=1e-9)
+    assert found(tagger, "M went to L") == SENTENCES["M went to L"]
+
+
+def test_a_fresh_student_learns_old_types_from_unlabelled_text(cli, write, olds, tiny):
+    write_corpus(NEW, "new.conll")
+    write_corpus(OLD.select([0, 5]), "dev.conll")
+    write("text.txt", "".join(f"{a} went to {b} .\n" for a, b in product(PEOPLE, PLACES)) * 4)
+    options = ["--encoder", tiny, "--epochs", 15, "--dev", "dev.conll", "--out", "model"]
+    result = cli("expand", "new.conll", "--from", olds / "hub", "--unlabelled", "text.txt", *options)
+    assert result.code == 0 and "forgotten" not in result.err
+    tagger = Tagger.load("model")
+    assert tagged(tagger) == SENTENCES
+    assert tagger.teacher_validation["LOC"].f1 == tagger.validation.types["LOC"].f1 == 1
+
+
+def test_what_cannot_be_learned_from_is_refused(train, olds, tiny):
+    for options, message in [
+        ({"from_model": olds / "hub", "method": "marginal"}, "marginal has no teachers"),
+        ({"unlabelled": ["M took x"], "method": "naive"}, "cannot learn from unlabelled text"),
+        ({"unlabelled": ["", " "]}, "no words to label"),
+        ({"from_model": tiny}, "does not tag entities"),
+        ({"from_model": olds / "frozen", "taxonomy": Taxonomy(model={"ignore": ["ORG"]})}, "unknown type"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            train(NEW, **options)

@@ -1,0 +1,74 @@
+"""A run that was stopped goes on, and gives the model that it would have given."""
+
+import errno
+from itertools import count
+
+import pytest
+import torch
+
+from te_ner import DataWarning, Tagger
+from te_ner.learn import _checkpoints, _loop
+
+
+@pytest.fixture
+def job(train, toy, tmp_path, monkeypatch):
+    """Trains three networks of six steps each, and returns the last one's weights and the steps taken."""
+    monkeypatch.setenv("TE_NER_CACHE", str(tmp_path))
+    monkeypatch.setattr(_checkpoints.Run, "due", lambda self: True)
+    corpora, step = [corpus.select(range(24)) for corpus in toy.corpora], _loop._step
+
+    def run(dies_at=None, **options):
+        steps = count()
+
+        def counted(*arguments):
+            if next(steps) == dies_at:
+                raise KeyboardInterrupt
+            step(*arguments)
+
+        monkeypatch.setattr(_loop, "_step", counted)
+        tagger = train(
+            corpora, toy.taxonomy, dev=toy.test.select(range(40)), epochs=2, batch_size=8, **options
+        )
+        return torch.cat([p.flatten() for p in tagger._network.parameters()]).tolist(), next(steps)
+
+    return run
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:the tagger never predicts")
+
+
+@pytest.mark.parametrize("mode", ["frozen", "finetune"])
+def test_it_resumes_from_finished_stages_and_the_last_checkpoint(job, mode, tmp_path):
+    weights, steps = job(mode=mode)
+    with pytest.raises(KeyboardInterrupt):
+        job(dies_at=16, mode=mode)
+    assert (steps, job(mode=mode)) == (18, (weights, 2))
+    assert not list((tmp_path / "runs").iterdir())
+
+
+def test_other_settings_start_afresh_and_a_damaged_stage_is_redone(job, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        job(dies_at=12)
+    assert job(lr=0.001)[1] == 18
+    stage = next(tmp_path.glob("runs/*/*"))
+    stage.write_bytes(stage.read_bytes()[:-100])
+    with pytest.warns(DataWarning, match="checkpoint is damaged"):
+        assert job()[1] == 12
+
+
+def full_disk(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_model_that_could_not_be_saved_is_not_trained_again(job, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(Tagger, "save", full_disk)
+        job(out=tmp_path / "model")
+    assert job(out=tmp_path / "elsewhere")[1] == 0
+
+
+def test_training_goes_on_without_room_for_checkpoints(job, monkeypatch):
+    monkeypatch.setattr(_checkpoints, "save_file", full_disk)
+    with pytest.warns(DataWarning, match="No space left on device") as caught:
+        assert job()[1] == 18
+    assert sum("checkpoint" in str(warning.message) for warning in caught) == 1
