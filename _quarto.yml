@@ -71,6 +71,7 @@ website:
           - api.ipynb
           - data/corpus.ipynb
           - data/formats.ipynb
+          - data/diagnosis.ipynb
           - data/words.ipynb
           - taxonomy.ipynb
           - learn/expand.ipynb
@@ -83,7 +84,22 @@ website:
       - section: Internals
         contents:
           - section: Data
-            contents: [data/tags.ipynb, data/conll.ipynb, data/jsonl.ipynb, data/align.ipynb, data/toy.ipynb]
+            contents:
+              - data/sources.ipynb
+              - data/reading.ipynb
+              - data/tags.ipynb
+              - data/conll.ipynb
+              - data/conll2012.ipynb
+              - data/token_table.ipynb
+              - data/json_stream.ipynb
+              - data/jsonl.ipynb
+              - data/records.ipynb
+              - data/label_studio.ipynb
+              - data/standoff.ipynb
+              - data/datasets.ipynb
+              - data/offsets.ipynb
+              - data/align.ipynb
+              - data/toy.ipynb
           - section: Model
             contents:
               - model/windows.ipynb

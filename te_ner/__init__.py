@@ -6,12 +6,13 @@ __version__ = "0.1.0"
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #8d547397
+# %% ../nbs/api.ipynb #7048888d
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from te_ner.data.corpus import Corpus, Sentence, Span  # noqa: F401
+    from te_ner.data.corpus import Corpus, Finding, Sentence, Span  # noqa: F401
+    from te_ner.data.diagnosis import Diagnosis, diagnose  # noqa: F401
     from te_ner.data.formats import read_corpus, read_texts, write_corpus  # noqa: F401
     from te_ner.data.split import Split, split_corpus  # noqa: F401
     from te_ner.data.words import split_words  # noqa: F401
@@ -21,9 +22,10 @@ if _TYPE_CHECKING:
     from te_ner.scoring import Counts, Scores, score, score_tags  # noqa: F401
     from te_ner.taxonomy import Taxonomy  # noqa: F401
 
-# %% ../nbs/api.ipynb #6b2358a2
+# %% ../nbs/api.ipynb #acaef277
 _HOMES = {
-    "data.corpus": ["Corpus", "Sentence", "Span"],
+    "data.corpus": ["Corpus", "Finding", "Sentence", "Span"],
+    "data.diagnosis": ["Diagnosis", "diagnose"],
     "data.formats": ["read_corpus", "read_texts", "write_corpus"],
     "data.split": ["Split", "split_corpus"],
     "data.words": ["split_words"],

@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/data/cli.ipynb #513cbf7f
+# %% ../../nbs/data/cli.ipynb #4b2fba61
 import json
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,38 +20,71 @@ import te_ner
 from .._display import printable
 from te_ner._options import (
     FileArgument,
+    FormatOption,
     JsonOption,
+    NestedOption,
     SchemeOption,
     SeedOption,
+    TagColumnOption,
+    TaxonomyOption,
+    TextColumnOption,
 )
 from ..errors import DataWarning, InputError
 
-# %% ../../nbs/data/cli.ipynb #20b88e9f
+# %% ../../nbs/data/cli.ipynb #e5767435
 app = typer.Typer()
 
 
+def _reader(*values: str | None) -> Callable[[str], "te_ner.Corpus"]:
+    "`read_corpus` with the values of the options that every command takes."
+    names = ("scheme", "format", "nested", "text_column", "tag_column")
+    options: dict[str, Any] = dict(zip(names, values, strict=True))
+    return partial(te_ner.read_corpus, **options)
+
+
 @app.command("inspect")
-def _inspect(file: FileArgument, as_json: JsonOption = False, scheme: SchemeOption = "auto") -> None:
-    "Count a corpus's sentences, tokens and entities, and list what reading it repaired."
+def _inspect(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Corpora, such as those for one model.")],
+    as_json: JsonOption = False,
+    everything: Annotated[bool, Option("--all", help="List every finding, with all its places.")] = False,
+    taxonomy: TaxonomyOption = None,
+    scheme: SchemeOption = "auto",
+    format: FormatOption = "auto",
+    nested: NestedOption = "refuse",
+    text_column: TextColumnOption = None,
+    tag_column: TagColumnOption = None,
+) -> None:
+    "Count each type, and find rare types, repeated texts, conflicting labels and repaired spans."
+    rules = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # the repairs are listed below
-        corpus = te_ner.read_corpus(file, scheme=scheme)
-    print(
-        json.dumps(corpus.summary()) if as_json else "\n".join([str(corpus), *map(printable, corpus.repairs)])
-    )
+        corpora = list(map(_reader(scheme, format, nested, text_column, tag_column), files))
+    diagnosis = te_ner.diagnose(corpora, rules)
+    print(json.dumps(diagnosis.to_dict()) if as_json else diagnosis.text(None if everything else 5))
 
-
+# %% ../../nbs/data/cli.ipynb #4e16ca0f
 @app.command("convert")
 def _convert(
     file: FileArgument,
     out: Annotated[str, Argument(metavar="OUT", help="Ends in .jsonl or .conll, and perhaps .gz.")],
+    to: Annotated[
+        str, Option(metavar="jsonl|conll|label-studio", help="What to write, whatever OUT's name.")
+    ] = "auto",
     scheme: SchemeOption = "auto",
+    format: FormatOption = "auto",
+    nested: NestedOption = "refuse",
+    text_column: TextColumnOption = None,
+    tag_column: TagColumnOption = None,
 ) -> None:
     "Write a corpus in another format."
     if Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: this is the input file; choose another name")
-    te_ner.write_corpus(te_ner.read_corpus(file, scheme=scheme), out)
+    corpus = _reader(scheme, format, nested, text_column, tag_column)(file)
+    texts = (Path(s.origin.file).with_suffix(".txt") for s in corpus if corpus.format == "brat")
+    if Path(out).resolve() in {text.resolve() for text in texts}:
+        raise InputError(f"{out}: this is the text of an input file; choose another name")
+    te_ner.write_corpus(corpus, out, format=to)
 
-# %% ../../nbs/data/cli.ipynb #e6db793e
+# %% ../../nbs/data/cli.ipynb #70b5b7b1
 @app.command("split")
 def _split(
     file: FileArgument,
@@ -76,15 +111,16 @@ def _split(
     corpora: Annotated[int, Option(metavar="N", help="How many corpora to make.")] = 2,
     seed: SeedOption = 0,
     scheme: SchemeOption = "auto",
+    format: FormatOption = "auto",
+    nested: NestedOption = "refuse",
+    text_column: TextColumnOption = None,
+    tag_column: TagColumnOption = None,
 ) -> None:
     "Make partly labelled corpora from a fully labelled one, for experiments."
+    read = _reader(scheme, format, nested, text_column, tag_column)
     options: dict[str, Any] = {"level": level, "parent": parent, "new_types": new_types, "shots": shots}
-    options |= {
-        key: te_ner.read_corpus(path, scheme=scheme) for key, path in (("dev", dev), ("test", test)) if path
-    }
-    split = te_ner.split_corpus(
-        te_ner.read_corpus(file, scheme=scheme), setup=setup, corpora=corpora, seed=seed, **options
-    )
+    options |= {key: read(path) for key, path in (("dev", dev), ("test", test)) if path}
+    split = te_ner.split_corpus(read(file), setup=setup, corpora=corpora, seed=seed, **options)
     notes = {part.name: f": {len(part):,} sentences; {', '.join(part.types)}" for part in split.corpora}
     for path in split.save(out):
         print(printable(f"{path}{notes.get(path.name, '')}"))

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['type_name', 'parse_tag', 'tags_to_spans', 'spans_to_tags', 'Tagged', 'decode_sentences']
 
-# %% ../../nbs/data/tags.ipynb #9671cb3e
+# %% ../../nbs/data/tags.ipynb #10d2cfc3
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ._reading import Reading
 from .corpus import Sentence, Span
 from ..errors import InputError, Origin
 
-# %% ../../nbs/data/tags.ipynb #ab2e92a0
+# %% ../../nbs/data/tags.ipynb #16fdc834
 _PREFIX = re.compile(r"([BIESLUMbi])[-_](.*)", re.DOTALL)
 _SAME_AS = {"L": "E", "U": "S", "M": "I"}
 
@@ -26,6 +27,7 @@ def type_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
+@lru_cache(4096)
 def parse_tag(tag: str, bare: bool = False) -> tuple[str, str]:
     "A tag's position (O, B, I, E or S) and type. With `bare`, tags are type names."
     tag = type_name(tag)
@@ -35,7 +37,7 @@ def parse_tag(tag: str, bare: bool = False) -> tuple[str, str]:
         return "I", tag
     return _SAME_AS.get(match[1], match[1].upper()), type_name(match[2])
 
-# %% ../../nbs/data/tags.ipynb #30f20f08
+# %% ../../nbs/data/tags.ipynb #4c327747
 def tags_to_spans(tags: Sequence[str], bare: bool = False) -> list[Span]:
     "The spans that `tags` mark, in any scheme."
     found: list[tuple[int, int, str]] = []
@@ -57,7 +59,7 @@ def spans_to_tags(spans: Iterable[Span], length: int) -> list[str]:
         tags[span.start : span.end] = [f"B-{span.label}"] + [f"I-{span.label}"] * (span.end - span.start - 1)
     return tags
 
-# %% ../../nbs/data/tags.ipynb #6b8430a3
+# %% ../../nbs/data/tags.ipynb #5d8763f8
 class Tagged(NamedTuple):
     "A sentence as a file gives it."
 
@@ -77,7 +79,7 @@ def _check_tags(first_seen: Mapping[str, Origin], bare: bool) -> None:
         return
     hint = "if tags in this file are whole type names, read it with --scheme io"
     if len(plain) < len(tags):
-        other = next(tag for tag in tags if tag not in plain)
+        other = next(tag for tag in tags if _PREFIX.fullmatch(tag))
         cause = f"the tag {plain[0]!r} has no B- or I- prefix, but {other!r} ({first_seen[other]}) has"
         raise InputError(f"{cause}; {hint}", first_seen[plain[0]])
     for tag in plain:
@@ -86,7 +88,7 @@ def _check_tags(first_seen: Mapping[str, Origin], bare: bool) -> None:
                 f"{tag!r} does not look like O, B-TYPE, I-TYPE or a type; {hint}", first_seen[tag]
             )
 
-# %% ../../nbs/data/tags.ipynb #46c87dd7
+# %% ../../nbs/data/tags.ipynb #839c14c0
 def _expected(positions: Sequence[str]) -> re.Pattern[str]:
     "The positions of a well-formed span, in the scheme of a file with these positions."
     if any("E" in row or "S" in row for row in positions):
@@ -95,8 +97,9 @@ def _expected(positions: Sequence[str]) -> re.Pattern[str]:
     return re.compile("BI*" if iob2 else "[BI]I*")
 
 
-def decode_sentences(rows: Sequence[Tagged], bare: bool, repairs: list[str]) -> list[Sentence]:
-    "The sentences of one file. What had to be repaired is added to `repairs`."
+def decode_sentences(rows: Sequence[Tagged], reading: Reading) -> list[Sentence]:
+    "The sentences of one file."
+    bare = reading.scheme == "io"
     first_seen: dict[str, Origin] = {}
     for row in rows:
         for tag, origin in zip(row.tags, row.origins):
@@ -106,12 +109,14 @@ def decode_sentences(rows: Sequence[Tagged], bare: bool, repairs: list[str]) -> 
     positions = ["".join(position[tag] for tag in row.tags) for row in rows]
     expected, sentences = _expected(positions), []
     for row, marks in zip(rows, positions):
-        spans = [replace(span, line=row.origins[span.start].line) for span in tags_to_spans(row.tags, bare)]
+        spans = [
+            Span(s.start, s.end, s.types, row.origins[s.start].line) for s in tags_to_spans(row.tags, bare)
+        ]
         sentence = Sentence.from_tokens(row.tokens, spans, origin=row.origins[0], extra=row.extra)
         sentences.append(sentence)
         for span in spans:
             if not expected.fullmatch(marks[span.start : span.end]):
                 tags = " ".join(row.tags[span.start : span.end])
                 cause = f"{sentence.mention(span)!r} is tagged {tags}, which breaks the file's scheme"
-                repairs.append(f"{sentence.place(span)}: {cause}; read as one {span.label}")
+                reading.note("repaired", f"{cause}; read as one {span.label}", sentence.place(span))
     return sentences

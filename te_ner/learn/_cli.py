@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #a6c5a62b
+# %% ../../nbs/learn/cli.ipynb #09323358
 from itertools import chain
 from typing import Annotated, Any
 
@@ -23,10 +23,11 @@ from te_ner._options import (
     SeedOption,
     TagColumnOption,
     TaxonomyOption,
+    TextColumnOption,
 )
 from ._settings import DEFAULT_ENCODER, METHOD_NAMES
 
-# %% ../../nbs/learn/cli.ipynb #e78476bb
+# %% ../../nbs/learn/cli.ipynb #b7bb361a
 def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
     from te_ner.scoring import _before_and_after
 
@@ -41,7 +42,7 @@ def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
         print("\nNo dev set labels these old types. Mentions that the two models find in the dev texts:")
         print(Table(["type", "old model", "new tagger", "both"], rows))
 
-# %% ../../nbs/learn/cli.ipynb #a25ebfc9
+# %% ../../nbs/learn/cli.ipynb #ce7430d6
 app = typer.Typer()
 
 
@@ -81,6 +82,7 @@ def _expand(
     scheme: SchemeOption = "auto",
     format: FormatOption = "auto",
     nested: NestedOption = "refuse",
+    text_column: TextColumnOption = None,
     tag_column: TagColumnOption = None,
 ) -> None:
     "Train one tagger for the types of all corpora."
@@ -88,6 +90,7 @@ def _expand(
 
     check_destination(out, _MANIFEST)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
+    reading["text_column"] = text_column
     train, held = ([te_ner.read_corpus(path, **reading) for path in paths] for paths in (corpora, dev or []))
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/model/cli.ipynb #b96b54a8
+# %% ../../nbs/model/cli.ipynb #ada081da
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,9 +26,10 @@ from te_ner._options import (
     SchemeOption,
     TagColumnOption,
     TaxonomyOption,
+    TextColumnOption,
 )
 
-# %% ../../nbs/model/cli.ipynb #ccc6a053
+# %% ../../nbs/model/cli.ipynb #bf7a4e9d
 app = typer.Typer()
 
 
@@ -36,19 +38,28 @@ def _predict(
     model: ModelArgument,
     file: Annotated[str, Argument(metavar="FILE", help="A .txt file or - (one text a line), or a corpus.")],
     device: DeviceOption = None,
+    to: Annotated[
+        str, Option(metavar="jsonl|label-studio", help="label-studio prints tasks to import.")
+    ] = "jsonl",
+    format: FormatOption = "auto",
+    text_column: TextColumnOption = None,
 ) -> None:
     "Tag texts, and print one line of JSON for each."
-    from te_ner.data._jsonl import format_jsonl
+    from te_ner.data._reading import check_choice
+    from te_ner.data.formats import _formatted
     from te_ner.model.tagger import _in_groups
 
-    words = None
-    if Path(file).is_file() or not (file == "-" or Path(file).exists()):  # a pipe can be read only once
-        words = sum(len(sentence.words) for sentence in te_ner.read_texts(file))
+    check_choice("--to", to, ("jsonl", "label-studio"))
+    words, texts = None, partial(te_ner.read_texts, file, format=format, text_column=text_column)
+    if not (
+        file == "-" or Path(file).is_fifo() or Path(file).is_char_device()
+    ):  # these can be read only once
+        words = sum(len(sentence.words) for sentence in texts())
     tagger = te_ner.Tagger.load(model, device=device)
-    for sentence in _in_groups(tagger._network, te_ner.read_texts(file), words, progress=(words or 0) > 2000):
-        sys.stdout.write(format_jsonl(sentence))
+    tagged = _in_groups(tagger._network, texts(), words, progress=(words or 0) > 2000)
+    sys.stdout.writelines(_formatted(tagged, to))
 
-# %% ../../nbs/model/cli.ipynb #b0fe271a
+# %% ../../nbs/model/cli.ipynb #3977f66c
 @app.command("evaluate")
 def _evaluate(
     model: ModelArgument,
@@ -59,18 +70,21 @@ def _evaluate(
     scheme: SchemeOption = "auto",
     format: FormatOption = "auto",
     nested: NestedOption = "refuse",
+    text_column: TextColumnOption = None,
     tag_column: TagColumnOption = None,
 ) -> None:
     "Score a tagger on an annotated corpus."
     from te_ner.model.tagger import _check_evaluation
 
-    gold = te_ner.read_corpus(corpus, scheme=scheme, format=format, nested=nested, tag_column=tag_column)
+    gold = te_ner.read_corpus(
+        corpus, scheme=scheme, format=format, nested=nested, text_column=text_column, tag_column=tag_column
+    )
     rules = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     _check_evaluation(model, gold, rules)
     scores = te_ner.Tagger.load(model, device=device).evaluate(gold, rules, progress=True)
     print(json.dumps(scores.to_dict()) if as_json else scores)
 
-# %% ../../nbs/model/cli.ipynb #8f454287
+# %% ../../nbs/model/cli.ipynb #6949e29b
 @app.command("cache")
 def _cache(
     clear: Annotated[bool, Option("--clear", help="Delete all that no run in progress is using.")] = False,

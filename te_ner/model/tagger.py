@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #f9808c4a
+# %% ../../nbs/model/tagger.ipynb #7ddd96a7
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +27,7 @@ from ..taxonomy import Taxonomy, _check_key
 if TYPE_CHECKING:
     from te_ner.model._network import Network
 
-# %% ../../nbs/model/tagger.ipynb #081329ee
+# %% ../../nbs/model/tagger.ipynb #f19296ed
 @dataclass(frozen=True)
 class Entity:
     "A predicted mention. Offsets are code points, and `end` is exclusive."
@@ -58,7 +58,7 @@ def _entities(sentence: Sentence) -> Entities:
     )
     return Entities(found, sentence.text)
 
-# %% ../../nbs/model/tagger.ipynb #22e35e4f
+# %% ../../nbs/model/tagger.ipynb #3620ddc0
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
 
 
@@ -91,7 +91,7 @@ def _scores_from(saved: dict[str, Any]) -> Scores:
     (micro,) = _counts_from({"micro": saved}).values()
     return Scores(micro, _counts_from(saved["types"]), tuple(saved["unscored"]), saved["mode"])
 
-# %% ../../nbs/model/tagger.ipynb #8a9fcd5d
+# %% ../../nbs/model/tagger.ipynb #90b0c720
 def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
     if isinstance(text, Sentence):
         return text
@@ -110,7 +110,7 @@ def _in_groups(
                 group, words = [], 0
         yield from network.tag(group, bar)
 
-# %% ../../nbs/model/tagger.ipynb #e2fa403e
+# %% ../../nbs/model/tagger.ipynb #36905213
 def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
     if not isinstance(corpus, Corpus) or not isinstance(given, Taxonomy | None):
         raise TypeError(
@@ -129,7 +129,7 @@ def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None
     with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
         _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #31b18551
+# %% ../../nbs/model/tagger.ipynb #57ba31e7
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
