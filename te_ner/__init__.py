@@ -6,7 +6,7 @@ __version__ = "0.1.0"
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #7048888d
+# %% ../nbs/api.ipynb #502a0064
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -22,7 +22,7 @@ if _TYPE_CHECKING:
     from te_ner.scoring import Counts, Scores, score, score_tags  # noqa: F401
     from te_ner.taxonomy import Taxonomy  # noqa: F401
 
-# %% ../nbs/api.ipynb #acaef277
+# %% ../nbs/api.ipynb #f1e1b194
 _HOMES = {
     "data.corpus": ["Corpus", "Finding", "Sentence", "Span"],
     "data.diagnosis": ["Diagnosis", "diagnose"],

@@ -6,7 +6,7 @@
 __all__ = ['StrPath', 'NOT_TEXT', 'LONGEST', 'Lines', 'read_pieces', 'check_size', 'whole_lines', 'whole_text', 'read_lines',
            'explaining', 'writing', 'changed_files', 'check_files', 'read_manifest', 'check_destination', 'saving']
 
-# %% ../nbs/files.ipynb #cdcf9197
+# %% ../nbs/files.ipynb #8f5eb7bd
 import gzip
 import hashlib
 import io
@@ -28,7 +28,7 @@ from .errors import DataWarning, InputError, Origin
 
 StrPath = str | os.PathLike[str]
 
-# %% ../nbs/files.ipynb #a159f0a5
+# %% ../nbs/files.ipynb #9eb71b04
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # what UTF-16 and undecodable bytes turn into
 
 
@@ -53,7 +53,7 @@ def read_pieces(path: StrPath, newline: str | None = None) -> Lines:
             f"cannot read it: {getattr(error, 'strerror', None) or error}", Origin(shown)
         ) from error
 
-# %% ../nbs/files.ipynb #aab9a6a6
+# %% ../nbs/files.ipynb #90a2fdcc
 def check_size(size: int, what: str, origin: Origin) -> None:
     if size > LONGEST:
         raise InputError(f"this {what} is longer than the limit of {LONGEST:,} characters; split it", origin)
@@ -85,7 +85,7 @@ def read_lines(path: StrPath) -> Lines:
     "Each line of a file, without its line ending, beside its place."
     return whole_lines(read_pieces(path))
 
-# %% ../nbs/files.ipynb #250f1e2a
+# %% ../nbs/files.ipynb #4e78db42
 @contextmanager
 def explaining(place: StrPath, action: str, remedy: str) -> Iterator[None]:
     "A block whose failures to write are raised as an `OSError` about `place`."
@@ -100,7 +100,7 @@ def explaining(place: StrPath, action: str, remedy: str) -> Iterator[None]:
             raise
         raise OSError(number, f"{action} ({cause}). {remedy}", os.fspath(place)) from error
 
-# %% ../nbs/files.ipynb #c64f0332
+# %% ../nbs/files.ipynb #73f04457
 def _beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
@@ -123,7 +123,7 @@ def writing(path: StrPath) -> Iterator[TextIO]:
     finally:
         draft.unlink(missing_ok=True)
 
-# %% ../nbs/files.ipynb #a88132bf
+# %% ../nbs/files.ipynb #5008504c
 def _checksum(path: Path) -> str:
     if path.suffix in (".json", ".jinja", ".txt", ".md", ".html"):
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
@@ -143,7 +143,7 @@ def check_files(folder: StrPath, content: dict[str, Any]) -> None:
         cause = f"the model is damaged: {', '.join(changed)} changed after saving; copy the model again"
         raise InputError(cause, Origin(os.fspath(folder)))
 
-# %% ../nbs/files.ipynb #6be873bb
+# %% ../nbs/files.ipynb #54eea48f
 def read_manifest(folder: StrPath, manifest: str, newest: int) -> dict[str, Any]:
     "The manifest of a saved folder, if its format version is at most `newest` and no file is missing."
     path = Path(folder) / manifest
@@ -164,7 +164,7 @@ def read_manifest(folder: StrPath, manifest: str, newest: int) -> dict[str, Any]
         raise InputError(f"the model is damaged: {', '.join(missing)} missing", Origin(os.fspath(folder)))
     return content
 
-# %% ../nbs/files.ipynb #5ee2d221
+# %% ../nbs/files.ipynb #1b0682f0
 def check_destination(folder: StrPath, manifest: str) -> None:
     "Raise `InputError` unless a model can be saved at `folder`."
     path, origin = Path(folder).resolve(), Origin(os.fspath(folder))
@@ -179,7 +179,7 @@ def check_destination(folder: StrPath, manifest: str) -> None:
     except OSError as error:
         raise InputError(f"cannot write there: {error.strerror}", origin) from error
 
-# %% ../nbs/files.ipynb #b748e6a1
+# %% ../nbs/files.ipynb #6ff7067e
 def _carry_over(old: Path, new: Path, manifest: str, documents: Collection[str]) -> None:
     try:
         content = json.loads((old / manifest).read_text(encoding="utf-8"))
@@ -210,7 +210,7 @@ def _swap(draft: Path, target: Path, manifest: str, documents: Collection[str]) 
             old.rename(target)
     shutil.rmtree(old, ignore_errors=True)
 
-# %% ../nbs/files.ipynb #b45b8481
+# %% ../nbs/files.ipynb #9d5ce324
 def _seal(draft: Path, manifest: str, content: dict[str, Any], documents: Collection[str]) -> None:
     sums = {entry.name: _checksum(entry) for entry in sorted(draft.iterdir())}
     content = content | {"files": [name for name in sums if name not in documents], "sha256": sums}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Arrays', 'digest', 'Run']
 
-# %% ../../nbs/learn/checkpoints.ipynb #2c0bf93a
+# %% ../../nbs/learn/checkpoints.ipynb #c6eb5459
 import hashlib
 import json
 import os
@@ -25,7 +25,7 @@ from .. import __version__
 from ..errors import DataWarning
 from ..model._store import cache_root
 
-# %% ../../nbs/learn/checkpoints.ipynb #6b219cf8
+# %% ../../nbs/learn/checkpoints.ipynb #f1b0959f
 def digest(*parts: object) -> str:
     "A hash of arrays, and of other values by their `repr`."
     total = hashlib.sha256()
@@ -33,7 +33,7 @@ def digest(*parts: object) -> str:
         total.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
     return total.hexdigest()[:24]
 
-# %% ../../nbs/learn/checkpoints.ipynb #850eb3cd
+# %% ../../nbs/learn/checkpoints.ipynb #729b535f
 Arrays = Mapping[str, np.ndarray]
 _FORMAT_VERSION = 1
 

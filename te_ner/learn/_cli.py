@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #09323358
+# %% ../../nbs/learn/cli.ipynb #bd71de32
 from itertools import chain
 from typing import Annotated, Any
 
@@ -27,7 +27,7 @@ from te_ner._options import (
 )
 from ._settings import DEFAULT_ENCODER, METHOD_NAMES
 
-# %% ../../nbs/learn/cli.ipynb #b7bb361a
+# %% ../../nbs/learn/cli.ipynb #3d366b1f
 def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
     from te_ner.scoring import _before_and_after
 
@@ -42,7 +42,7 @@ def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
         print("\nNo dev set labels these old types. Mentions that the two models find in the dev texts:")
         print(Table(["type", "old model", "new tagger", "both"], rows))
 
-# %% ../../nbs/learn/cli.ipynb #ce7430d6
+# %% ../../nbs/learn/cli.ipynb #4dff2897
 app = typer.Typer()
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Job', 'prepare', 'arrange']
 
-# %% ../../nbs/learn/job.ipynb #f1ea8887
+# %% ../../nbs/learn/job.ipynb #8e0c4cd4
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from ._validation import hold_out, without
 from ..scoring import _check_gold
 from ..taxonomy import Taxonomy, _check_keys
 
-# %% ../../nbs/learn/job.ipynb #1ec191fb
+# %% ../../nbs/learn/job.ipynb #442e1b4d
 @dataclass(frozen=True)
 class Job:
     "Data that is ready to train on."
@@ -36,7 +36,7 @@ class Job:
     old: OldModel | None = None
     contradictions: Sequence[str] = ()
 
-# %% ../../nbs/learn/job.ipynb #27a41171
+# %% ../../nbs/learn/job.ipynb #50661036
 def _source(corpus: Corpus) -> dict[str, Any]:
     facts = {"fingerprint": corpus.fingerprint(), "sentences": len(corpus), "types": list(corpus.types)}
     return {"name": Path(corpus.name).name} | facts
@@ -81,7 +81,7 @@ def prepare(
         )
     return Job(space, taxonomy, train, held, list(map(_source, corpora)), train, not dev, old)
 
-# %% ../../nbs/learn/job.ipynb #0fe0bb70
+# %% ../../nbs/learn/job.ipynb #578116ec
 def arrange(job: Job, unlabelled: Corpus | None = None) -> Job:
     "The job in which each text stands once, on one side, with all that is known of it."
     train = [

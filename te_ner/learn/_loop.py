@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['History', 'fit']
 
-# %% ../../nbs/learn/loop.ipynb #76810e10
+# %% ../../nbs/learn/loop.ipynb #7fa0d4b7
 import math
 import random
 import sys
@@ -25,7 +25,7 @@ from ._settings import Schedule
 from ..model._network import Network, word_rows
 from ..model._windows import Window
 
-# %% ../../nbs/learn/loop.ipynb #abaf37ff
+# %% ../../nbs/learn/loop.ipynb #6b8b111f
 def _batches(windows: Sequence[Window], size: int, by_length: bool, rng: random.Random) -> list[list[int]]:
     order, pool = rng.sample(range(len(windows)), len(windows)), 50 * size
     if by_length:
@@ -34,7 +34,7 @@ def _batches(windows: Sequence[Window], size: int, by_length: bool, rng: random.
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return rng.sample(batches, len(batches))
 
-# %% ../../nbs/learn/loop.ipynb #afd8f312
+# %% ../../nbs/learn/loop.ipynb #2531bc44
 def _optimiser(network: Network) -> torch.optim.AdamW:
     matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == side] for side in (True, False))
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": others, "weight_decay": 0.0}]
@@ -58,7 +58,7 @@ def _lr_share(step: int, steps: int) -> float:
     warm = max(1, steps // 10)
     return min((step + 1) / warm, (steps - step) / max(1, steps - warm))
 
-# %% ../../nbs/learn/loop.ipynb #5b820e88
+# %% ../../nbs/learn/loop.ipynb #22c3829d
 @dataclass
 class History:
     "How far a network's training has come."
@@ -94,7 +94,7 @@ def _unpack(arrays: Arrays, network: Network, optimiser: torch.optim.AdamW) -> _
         torch.cuda.set_rng_state(parts["random"]["cuda"], network.device)
     return parts.get("best", {})
 
-# %% ../../nbs/learn/loop.ipynb #f8926026
+# %% ../../nbs/learn/loop.ipynb #e0985439
 def fit(
     network: Network,
     windows: Sequence[Window],

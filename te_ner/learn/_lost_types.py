@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['never_predicted', 'forgotten']
 
-# %% ../../nbs/learn/lost_types.ipynb #7dedf4e5
+# %% ../../nbs/learn/lost_types.ipynb #3dbba031
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from ._teachers import Crossing
 from ._validation import Tag
 from ..scoring import Scores
 
-# %% ../../nbs/learn/lost_types.ipynb #fa1692bc
+# %% ../../nbs/learn/lost_types.ipynb #6211a8bb
 def never_predicted(train: Sequence[Corpus], validation: Scores, tag: Tag) -> Iterator[str]:
     "A message for each type of `train` that the tagger has not learned."
     for name in sorted({name for corpus in train for name in corpus.types}):
@@ -32,7 +32,7 @@ def never_predicted(train: Sequence[Corpus], validation: Scores, tag: Tag) -> It
         remedy = f"It is annotated in {len(examples)} training sentences; add more, or train for more epochs."
         yield f"the tagger never predicts {name}, {where}. {remedy}"
 
-# %% ../../nbs/learn/lost_types.ipynb #5fec4062
+# %% ../../nbs/learn/lost_types.ipynb #59bc7e77
 def forgotten(
     old: Mapping[str, Any], train: Sequence[Corpus], crossings: Sequence[Crossing]
 ) -> Iterator[str]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_old', 'copy_outputs', 'Networks']
 
-# %% ../../nbs/learn/networks.ipynb #56f35639
+# %% ../../nbs/learn/networks.ipynb #31315f67
 from itertools import chain
 
 import torch
@@ -24,7 +24,7 @@ from ..model._network import Network
 from ..model._pretrained import WINDOW, Pretrained
 from ..model._stacked import OldNetwork, StackedNetwork, load_stack
 
-# %% ../../nbs/learn/networks.ipynb #a1583425
+# %% ../../nbs/learn/networks.ipynb #f143c3b1
 def _is_classifier(old: OldModel) -> bool:
     return not old.saved or old.saved["network"]["kind"] == "finetune"
 
@@ -42,7 +42,7 @@ def load_old(old: OldModel, space: LabelSpace, device: torch.device) -> OldNetwo
     )
     return OldNetwork(base, old.becomes, space.view(old.types)[0])
 
-# %% ../../nbs/learn/networks.ipynb #db8df8c8
+# %% ../../nbs/learn/networks.ipynb #7d7856a2
 @torch.no_grad()
 def copy_outputs(student: Network, old: OldNetwork) -> None:
     "Give `student` the old classifier's output layer, matched by name."
@@ -56,7 +56,7 @@ def copy_outputs(student: Network, old: OldNetwork) -> None:
                 source.bias[row] - 4 * is_new,
             )
 
-# %% ../../nbs/learn/networks.ipynb #d10201aa
+# %% ../../nbs/learn/networks.ipynb #76b26b82
 class Networks:
     "Makes the untrained networks of one job."
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'relations_of', 'inherit']
 
-# %% ../../nbs/learn/old_model.ipynb #8038da0c
+# %% ../../nbs/learn/old_model.ipynb #ef1062d9
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..model.tagger import _MANIFEST, _opened
 from ..taxonomy import Taxonomy, _follow
 
-# %% ../../nbs/learn/old_model.ipynb #4f17f2e1
+# %% ../../nbs/learn/old_model.ipynb #f4c2e8e3
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
@@ -56,7 +56,7 @@ def read_old_model(path: str) -> OldModel:
 
     return _from_tags(path, [tag for _, tag in sorted(Pretrained(path).config.id2label.items())])
 
-# %% ../../nbs/learn/old_model.ipynb #75197943
+# %% ../../nbs/learn/old_model.ipynb #6013f54d
 def relations_of(labels: Sequence[Label]) -> Taxonomy:
     "Relations that give these joint labels."
     types = LabelSpace(labels).types
@@ -69,7 +69,7 @@ def relations_of(labels: Sequence[Label]) -> Taxonomy:
     disjoint = [pair for pair in combinations(types, 2) if implied.compatible(*pair) and pair not in together]
     return Taxonomy(subtypes, overlaps, disjoint)
 
-# %% ../../nbs/learn/old_model.ipynb #055b178d
+# %% ../../nbs/learn/old_model.ipynb #26c6d9ab
 def _union(first: Sequence[Sequence[str]], second: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     return list({frozenset(pair): pair for pair in (*first, *second)}.values())
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['merge_passes']
 
-# %% ../../nbs/learn/passes.ipynb #492a2ffd
+# %% ../../nbs/learn/passes.ipynb #c43ea8ca
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from .._relations import Label
 from ..data.corpus import Corpus, Sentence, Span
 from ._validation import text_key
 
-# %% ../../nbs/learn/passes.ipynb #710f4cbd
+# %% ../../nbs/learn/passes.ipynb #c4168914
 class _Mark(NamedTuple):
     start: int
     end: int
@@ -41,7 +41,7 @@ def _marks(space: LabelSpace, sentence: Sentence) -> dict[tuple[int, int], _Mark
         marks[start, end] = _Mark(start, end, label, claim)
     return marks
 
-# %% ../../nbs/learn/passes.ipynb #8cd4b6b9
+# %% ../../nbs/learn/passes.ipynb #7b59e932
 @lru_cache(10_000)
 def _settle(
     space: LabelSpace, old: Label, old_types: frozenset[str], new: Label, new_types: frozenset[str]
@@ -51,7 +51,7 @@ def _settle(
     distance, _, label = min((len(old_types & ({*label} ^ {*old})), len(label), label) for label in fitting)
     return label, distance == 0
 
-# %% ../../nbs/learn/passes.ipynb #a50549ae
+# %% ../../nbs/learn/passes.ipynb #49d715ad
 _Pass = tuple[Sentence, Corpus]
 
 
@@ -79,7 +79,7 @@ def _add(space: LabelSpace, known: Sequence[_Mark], passes: Sequence[_Pass], fou
             joined.append(_Mark(*place, label, (new.get(place) or old[place]).claim))
     return joined
 
-# %% ../../nbs/learn/passes.ipynb #028f4271
+# %% ../../nbs/learn/passes.ipynb #22fb8564
 def _sentence(last: Sentence, marks: Sequence[_Mark], types: Sequence[str]) -> Sentence:
     solid = _solid(last.text)
     places = [(solid[mark.start], solid[mark.end - 1] + 1) for mark in marks]
@@ -96,7 +96,7 @@ def _sentence(last: Sentence, marks: Sequence[_Mark], types: Sequence[str]) -> S
     ]
     return replace(last, words=tuple(words), spans=tuple(spans))
 
-# %% ../../nbs/learn/passes.ipynb #d7dd2cb6
+# %% ../../nbs/learn/passes.ipynb #e2a26743
 def _name(corpora: Sequence[Corpus]) -> str:
     return " + ".join(Path(corpus.name).name for corpus in corpora) if len(corpora) > 1 else corpora[0].name
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KINDS', 'Finding', 'annotated_findings', 'Draft']
 
-# %% ../../nbs/learn/proposal.ipynb #c1232e6c
+# %% ../../nbs/learn/proposal.ipynb #1d36dc46
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from ..data.corpus import Corpus
 from ..errors import InputError
 from ..taxonomy import Taxonomy, _follow, _key_for
 
-# %% ../../nbs/learn/proposal.ipynb #82a766bf
+# %% ../../nbs/learn/proposal.ipynb #37fa5cde
 KINDS = ("same", "subtype", "overlap")
 
 
@@ -31,7 +31,7 @@ class Finding:
     strength: float = 1.0  # of two that contradict each other, the stronger stays
     notes: tuple[str, ...] = ()
 
-# %% ../../nbs/learn/proposal.ipynb #af73126f
+# %% ../../nbs/learn/proposal.ipynb #0e4a9db7
 def annotated_findings(corpora: Sequence[Corpus], given: Taxonomy) -> Iterator[Finding]:
     "The relations that spans with several types prove, and that `given` lacks."
     labels = [Counter(span.types for s in corpus for span in s.spans) for corpus in corpora]
@@ -47,7 +47,7 @@ def annotated_findings(corpora: Sequence[Corpus], given: Taxonomy) -> Iterator[F
         kind = "subtype" if bool(only_a) != bool(only_b) else "overlap"
         yield Finding(kind, *((a, b) if only_a or not only_b else (b, a)), notes=(note,))
 
-# %% ../../nbs/learn/proposal.ipynb #6a5d7986
+# %% ../../nbs/learn/proposal.ipynb #68637611
 def _merged_names(types: Sequence[str], findings: Iterable[Finding]) -> dict[str, str]:
     names = {name: name for name in types}
     for finding in findings:
@@ -72,7 +72,7 @@ def _key(corpus: Corpus, corpora: Sequence[Corpus]) -> str:
     namesakes = {Path(other.name).resolve() for other in corpora if Path(other.name).name == path.name}
     return path.name if len(namesakes) == 1 else str(path.resolve())
 
-# %% ../../nbs/learn/proposal.ipynb #5f8c481d
+# %% ../../nbs/learn/proposal.ipynb #70b1b669
 def _outline(corpus: Corpus) -> Corpus:
     return corpus.select({span.types: i for i, s in enumerate(corpus) for span in s.spans}.values())
 
@@ -87,7 +87,7 @@ def _kept_apart(corpora: Sequence[Corpus], given: Taxonomy) -> set[frozenset[str
 def _pairs(pairs: Iterable[Collection[str]], names: Mapping[str, str]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(tuple(sorted(names[name] for name in pair)) for pair in pairs))
 
-# %% ../../nbs/learn/proposal.ipynb #f00d2021
+# %% ../../nbs/learn/proposal.ipynb #01a12ed7
 class Draft:
     "A taxonomy that grows from `given` by the findings that fit."
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['review_text']
 
-# %% ../../nbs/learn/review.ipynb #b309f2fe
+# %% ../../nbs/learn/review.ipynb #bd51b1a5
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ import tomli_w
 from .._display import printable
 from ._proposal import Draft, Finding, _key
 
-# %% ../../nbs/learn/review.ipynb #c8dfc82e
+# %% ../../nbs/learn/review.ipynb #13047171
 def _comments(lines: Iterable[str], indent: str = "") -> list[str]:
     return [f"{indent}# " + printable(line).replace("\n", r"\n") for line in lines]
 
@@ -25,7 +25,7 @@ def _value(value: str | Sequence[str]) -> str:
         return tomli_w.dumps({"k": value}).removeprefix("k = ").removesuffix("\n")
     return f"[{', '.join(map(_value, value))}]"
 
-# %% ../../nbs/learn/review.ipynb #7270ea68
+# %% ../../nbs/learn/review.ipynb #81545b6f
 _Notes = Mapping[tuple[str, ...], list[str]]
 
 
@@ -59,7 +59,7 @@ def _table(
             lines.append(f"{_value(old)} = {_value(new)}")
         yield lines
 
-# %% ../../nbs/learn/review.ipynb #66b8a2bf
+# %% ../../nbs/learn/review.ipynb #71668223
 _HEADER = [
     "Suggested by te-ner relations. Read the evidence, delete what is wrong, and give the file",
     "to te-ner expand with --taxonomy. Types that it does not relate are disjoint.",

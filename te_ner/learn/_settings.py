@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['METHOD_NAMES', 'WITH_TEACHERS', 'MODES', 'DEFAULT_ENCODER', 'Settings', 'Schedule', 'schedule_for']
 
-# %% ../../nbs/learn/settings.ipynb #788e2f33
+# %% ../../nbs/learn/settings.ipynb #3f2decc7
 import math
 from dataclasses import dataclass
 
 from ..errors import InputError
 
-# %% ../../nbs/learn/settings.ipynb #b595d2dd
+# %% ../../nbs/learn/settings.ipynb #3518ce6b
 METHOD_NAMES = ("auto", "naive", "cl", "aml", "x-ann", "plm", "plm-kl", "marginal")
 WITH_TEACHERS = ("auto", "cl", "x-ann", "plm", "plm-kl")
 MODES = ("finetune", "frozen")
@@ -49,7 +49,7 @@ class Settings:
         "The method that is run."
         return "plm" if self.method == "auto" else self.method
 
-# %% ../../nbs/learn/settings.ipynb #8a04156a
+# %% ../../nbs/learn/settings.ipynb #6a597b3f
 @dataclass(frozen=True)
 class Schedule:
     "How one network is trained."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Teaching', 'Trainer']
 
-# %% ../../nbs/learn/train.ipynb #7f9529ef
+# %% ../../nbs/learn/train.ipynb #2b22d51a
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -32,7 +32,7 @@ from ..model._finetuned import FinetunedNetwork
 from ..model._network import Network
 from ..scoring import Counts
 
-# %% ../../nbs/learn/train.ipynb #95ea3dbb
+# %% ../../nbs/learn/train.ipynb #8e951bda
 class Teaching:
     "Trains the teachers of one job, and gathers their opinions."
 
@@ -102,7 +102,7 @@ class Teaching:
         teachers = _teachers_of(corpus, self.job)
         return log_belief(self.job.space, corpus, {types: self._opinion(types, corpus) for types in teachers})
 
-# %% ../../nbs/learn/train.ipynb #df1213eb
+# %% ../../nbs/learn/train.ipynb #ad6a0e20
 def _teachers_of(corpus: Corpus, job: Job) -> list[Types]:
     old = job.old.types if job.old else ()
     return teachers_for(corpus.types, [old]) + teachers_for(
@@ -121,7 +121,7 @@ def _log_probs(teacher: Network, corpus: Corpus, teaching: Teaching) -> np.ndarr
         run.save(stage, {"log_p": log_p}, {})
     return log_p
 
-# %% ../../nbs/learn/train.ipynb #33acfaef
+# %% ../../nbs/learn/train.ipynb #bb1c2ce4
 class Trainer(Teaching):
     "Trains the networks of one job."
 

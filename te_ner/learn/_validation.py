@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tag', 'text_key', 'hold_out', 'without', 'seen_through', 'criterion', 'pooled_scores']
 
-# %% ../../nbs/learn/validation.ipynb #bf6194f1
+# %% ../../nbs/learn/validation.ipynb #9cdd4115
 import random
 import warnings
 from collections import Counter
@@ -18,7 +18,7 @@ from ..scoring import Counts, Scores, score
 
 Tag = Callable[[Sequence[Sentence]], list[Sentence]]
 
-# %% ../../nbs/learn/validation.ipynb #9c5c4529
+# %% ../../nbs/learn/validation.ipynb #f935d86c
 def text_key(sentence: Sentence) -> str:
     "Equal for copies of a text, however they were cut into words."
     return "".join(sentence.text.split())
@@ -56,7 +56,7 @@ def hold_out(corpora: Sequence[Corpus], seed: int) -> tuple[list[Corpus], list[C
     )
     return train, dev
 
-# %% ../../nbs/learn/validation.ipynb #a0954697
+# %% ../../nbs/learn/validation.ipynb #337e0824
 def without(corpus: Corpus, others: Sequence[Corpus], why: str) -> Corpus:
     "`corpus` without the texts of `others`, and a warning that says `why`."
     taken = {text_key(sentence): sentence.origin for other in others for sentence in other}
@@ -67,7 +67,7 @@ def without(corpus: Corpus, others: Sequence[Corpus], why: str) -> Corpus:
         warnings.warn(cause, DataWarning, stacklevel=4)
     return corpus.select(i for i, sentence in enumerate(corpus) if text_key(sentence) not in taken)
 
-# %% ../../nbs/learn/validation.ipynb #ad62ffa2
+# %% ../../nbs/learn/validation.ipynb #c9578c0e
 def seen_through(dev: Sequence[Corpus], types: Sequence[str]) -> list[Corpus]:
     "The dev sets that looked for any of `types`, without their other types."
     return [
@@ -82,7 +82,7 @@ def criterion(dev: Sequence[Corpus], types: Sequence[str]) -> Callable[[Tag], fl
         return None
     return lambda tag: fmean(score(corpus, tag(corpus.sentences)).f1 for corpus in seen)
 
-# %% ../../nbs/learn/validation.ipynb #568a0926
+# %% ../../nbs/learn/validation.ipynb #a49ed699
 def pooled_scores(dev: Sequence[Corpus], types: Sequence[str], tag: Tag) -> Scores:
     "One table for all of `dev`, each set counted for its own types."
     parts = [score(corpus, tag(corpus.sentences)) for corpus in dev]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['expand']
 
-# %% ../../nbs/learn/expand.ipynb #c7768d3c
+# %% ../../nbs/learn/expand.ipynb #fa95820e
 import os
 import tempfile
 import warnings
@@ -26,7 +26,7 @@ from ..model._store import running
 from ..model.tagger import _MANIFEST, Tagger, _sentence
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/learn/expand.ipynb #39aef604
+# %% ../../nbs/learn/expand.ipynb #11c8f100
 def _listed(corpora: Corpus | Sequence[Corpus] | None) -> list[Corpus]:
     found = [] if corpora is None else [corpora] if isinstance(corpora, Corpus) else list(corpora)
     if not all(isinstance(corpus, Corpus) for corpus in found):
@@ -48,7 +48,7 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return replace(read_old_model(folder), name="the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #715b1f2b
+# %% ../../nbs/learn/expand.ipynb #10eae678
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
 
@@ -69,7 +69,7 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         run.finish()
     return tagger
 
-# %% ../../nbs/learn/expand.ipynb #3400f3b2
+# %% ../../nbs/learn/expand.ipynb #ece9a604
 def expand(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint

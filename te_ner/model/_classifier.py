@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VARIANT', 'as_bio', 'ClassifierEncoder', 'ClassifierNetwork']
 
-# %% ../../nbs/model/classifier.ipynb #e969e5e7
+# %% ../../nbs/model/classifier.ipynb #d29545a8
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ from ._network import Network
 from ._pretrained import Pretrained, quietly
 from ._windows import Window
 
-# %% ../../nbs/model/classifier.ipynb #daff4bea
+# %% ../../nbs/model/classifier.ipynb #6307a839
 def as_bio(p: np.ndarray, tags: Sequence[str], space: LabelSpace) -> np.ndarray:
     "From one sentence's probabilities for `tags` to probabilities for the tags of `space`."
     parsed = [parse_tag(tag) for tag in tags]
@@ -38,7 +38,7 @@ def as_bio(p: np.ndarray, tags: Sequence[str], space: LabelSpace) -> np.ndarray:
     bio[:, 1::2] = mass("BSIE") - bio[:, 2::2]
     return bio
 
-# %% ../../nbs/model/classifier.ipynb #41d28004
+# %% ../../nbs/model/classifier.ipynb #d54dc6f1
 class ClassifierEncoder(FrozenEncoder):
     "`tags` names the classifier's outputs; without it, they are the tags of `space`."
 
@@ -71,7 +71,7 @@ class ClassifierEncoder(FrozenEncoder):
             for vectors, p in zip(super()._by_word(output, windows), blocks)
         ]
 
-# %% ../../nbs/model/classifier.ipynb #6571d187
+# %% ../../nbs/model/classifier.ipynb #1d8e88e9
 VARIANT = "old"
 
 

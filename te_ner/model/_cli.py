@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/model/cli.ipynb #ada081da
+# %% ../../nbs/model/cli.ipynb #0c5a4869
 import json
 import sys
 from functools import partial
@@ -29,7 +29,7 @@ from te_ner._options import (
     TextColumnOption,
 )
 
-# %% ../../nbs/model/cli.ipynb #bf7a4e9d
+# %% ../../nbs/model/cli.ipynb #f015a9df
 app = typer.Typer()
 
 
@@ -59,7 +59,7 @@ def _predict(
     tagged = _in_groups(tagger._network, texts(), words, progress=(words or 0) > 2000)
     sys.stdout.writelines(_formatted(tagged, to))
 
-# %% ../../nbs/model/cli.ipynb #3977f66c
+# %% ../../nbs/model/cli.ipynb #d2f4b640
 @app.command("evaluate")
 def _evaluate(
     model: ModelArgument,
@@ -84,7 +84,7 @@ def _evaluate(
     scores = te_ner.Tagger.load(model, device=device).evaluate(gold, rules, progress=True)
     print(json.dumps(scores.to_dict()) if as_json else scores)
 
-# %% ../../nbs/model/cli.ipynb #6949e29b
+# %% ../../nbs/model/cli.ipynb #7392662b
 @app.command("cache")
 def _cache(
     clear: Annotated[bool, Option("--clear", help="Delete all that no run in progress is using.")] = False,

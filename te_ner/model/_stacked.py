@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OldNetwork', 'StackedNetwork', 'load_stack']
 
-# %% ../../nbs/model/stacked.ipynb #91d625d7
+# %% ../../nbs/model/stacked.ipynb #d06ea8bb
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -24,7 +24,7 @@ from ._network import Network
 from ._pretrained import Pretrained, loading
 from ._windows import Window
 
-# %% ../../nbs/model/stacked.ipynb #a1ce7707
+# %% ../../nbs/model/stacked.ipynb #87831c7b
 class OldNetwork(Network):
     "`base`, whose i-th label `becomes[i]` in `space`. It is never trained."
 
@@ -53,7 +53,7 @@ class OldNetwork(Network):
     def forward(self, windows: Sequence[Window]) -> Tensor:
         return self.read(windows, self.encoder.vectors(windows))
 
-# %% ../../nbs/model/stacked.ipynb #0f476e6c
+# %% ../../nbs/model/stacked.ipynb #d36e9b5d
 class StackedNetwork(FrozenNetwork):
     "`old`, and a head for the types that the corpora have."
 
@@ -80,7 +80,7 @@ class StackedNetwork(FrozenNetwork):
         save_file(self.head.state_dict(), folder / f"head-{self.depth}.safetensors")
         return {"kind": "stacked", "old": base, "learned": list(self.learned), "head": self.head.shape}
 
-# %% ../../nbs/model/stacked.ipynb #be07ebee
+# %% ../../nbs/model/stacked.ipynb #0bbae3e9
 def load_stack(
     saved: Pretrained, space: LabelSpace, device: torch.device, details: dict[str, Any]
 ) -> FrozenNetwork | ClassifierNetwork:

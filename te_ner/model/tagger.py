@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #7ddd96a7
+# %% ../../nbs/model/tagger.ipynb #3f74daf1
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +27,7 @@ from ..taxonomy import Taxonomy, _check_key
 if TYPE_CHECKING:
     from te_ner.model._network import Network
 
-# %% ../../nbs/model/tagger.ipynb #f19296ed
+# %% ../../nbs/model/tagger.ipynb #8c4b9040
 @dataclass(frozen=True)
 class Entity:
     "A predicted mention. Offsets are code points, and `end` is exclusive."
@@ -58,7 +58,7 @@ def _entities(sentence: Sentence) -> Entities:
     )
     return Entities(found, sentence.text)
 
-# %% ../../nbs/model/tagger.ipynb #3620ddc0
+# %% ../../nbs/model/tagger.ipynb #0c19c079
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
 
 
@@ -91,7 +91,7 @@ def _scores_from(saved: dict[str, Any]) -> Scores:
     (micro,) = _counts_from({"micro": saved}).values()
     return Scores(micro, _counts_from(saved["types"]), tuple(saved["unscored"]), saved["mode"])
 
-# %% ../../nbs/model/tagger.ipynb #90b0c720
+# %% ../../nbs/model/tagger.ipynb #b6ef800b
 def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
     if isinstance(text, Sentence):
         return text
@@ -110,7 +110,7 @@ def _in_groups(
                 group, words = [], 0
         yield from network.tag(group, bar)
 
-# %% ../../nbs/model/tagger.ipynb #36905213
+# %% ../../nbs/model/tagger.ipynb #117db911
 def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
     if not isinstance(corpus, Corpus) or not isinstance(given, Taxonomy | None):
         raise TypeError(
@@ -129,7 +129,7 @@ def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None
     with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
         _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #57ba31e7
+# %% ../../nbs/model/tagger.ipynb #063501e9
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."

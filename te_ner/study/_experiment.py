@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Experiment', 'corpus_file', 'make_split', 'run_experiment']
 
-# %% ../../nbs/study/experiment.ipynb #69e8d4f1
+# %% ../../nbs/study/experiment.ipynb #2cb0759e
 import os
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -24,7 +24,7 @@ from ..model._decode import decode
 from ..model.tagger import Tagger
 from ..scoring import score
 
-# %% ../../nbs/study/experiment.ipynb #fc6fd78f
+# %% ../../nbs/study/experiment.ipynb #e5253eb1
 @dataclass(frozen=True)
 class Experiment:
     "The parameters of one run."
@@ -58,7 +58,7 @@ class Experiment:
         ]
         return "_".join(parts).replace("/", "--").replace(":", "-")
 
-# %% ../../nbs/study/experiment.ipynb #e0e5869b
+# %% ../../nbs/study/experiment.ipynb #88e54c9d
 def corpus_file(corpus: str, part: str) -> Path:
     "Where the train, dev or test file of a public corpus is."
     folder = Path(os.environ.get("TE_NER_DATA", "."), "corpora", corpus)
@@ -96,7 +96,7 @@ def make_split(run: Experiment) -> Split:
     }
     return split_corpus(train, dev=dev, test=test, seed=run.split, **options)
 
-# %% ../../nbs/study/experiment.ipynb #53e767c5
+# %% ../../nbs/study/experiment.ipynb #6f1b2d96
 def _test_scores(tagger: Tagger, test: Corpus, progress: bool) -> dict[str, Any]:
     network = tagger._network
     network.prepare(test, progress)  # the next run finds these vectors in the cache
