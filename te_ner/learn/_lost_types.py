@@ -32,7 +32,7 @@ def never_predicted(train: Sequence[Corpus], validation: Scores, tag: Tag) -> It
         remedy = f"It is annotated in {len(examples)} training sentences; add more, or train for more epochs."
         yield f"the tagger never predicts {name}, {where}. {remedy}"
 
-# %% ../../nbs/learn/lost_types.ipynb #59bc7e77
+# %% ../../nbs/learn/lost_types.ipynb #58a9e1ee
 def forgotten(
     old: Mapping[str, Any], train: Sequence[Corpus], crossings: Sequence[Crossing]
 ) -> Iterator[str]:
@@ -41,8 +41,9 @@ def forgotten(
     for name in old["types"]:
         counts = old["agreement"].get(name, {"gold": 0})
         if not old["stacked"] and seen[name] < 50 and not any(name in corpus.types for corpus in train):
-            cause = f"{old['name']} finds {name} only {seen[name]} times in the training text, so it may be forgotten"
-            yield f"{cause}. Add text with --unlabelled, or leave out --encoder and --mode"
+            cause = f"{old['name']} finds {name} only {seen[name]} times in the training text"
+            remedy = "Add text with --unlabelled, or leave out --encoder and --mode"
+            yield f"{cause}, so it may be forgotten. {remedy}"
         elif counts["gold"] >= 10 and counts["recall"] < 0.7:
             cause = f"the tagger keeps only {counts['correct']} of the {counts['gold']} {name} mentions"
             yield f"{cause} that {old['name']} finds in the dev texts. Is a new type related to {name}?"
