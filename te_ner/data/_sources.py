@@ -118,7 +118,7 @@ def _by_name(name: str, reading: Reading) -> str:
             return "parquet"
     return "auto"
 
-# %% ../../nbs/data/sources.ipynb #88a03f1a
+# %% ../../nbs/data/sources.ipynb #05037443
 def source_name(source: Any) -> str:
     "What to call a path or a `datasets` object in messages and in a taxonomy's rules."
     if isinstance(source, str | os.PathLike):
@@ -145,7 +145,7 @@ def read_entries(source: Any, reading: Reading) -> Iterator[Entry]:
     else:
         folder = name not in ("", "-") and Path(name).is_dir()
         format, paths = _documents(name, format) if folder else (format, [])
-        for path in map(str, paths or [name]):
+        for path in [*map(str, paths)] or [name]:
             if format == "brat":
                 reading.formats[format] = None
             yield from (

@@ -208,7 +208,7 @@ def _place(origin: Origin) -> dict[str, Any]:
     record = getattr(origin, "record", None)
     return {"file": origin.file, "line": origin.line} | ({"record": record} if record else {})
 
-# %% ../../nbs/data/diagnosis.ipynb #b39bb2e0
+# %% ../../nbs/data/diagnosis.ipynb #55f53ca9
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
     "Corpora, and what was found in them."
@@ -218,7 +218,9 @@ class Diagnosis:
 
     def to_dict(self) -> dict[str, Any]:
         "What `te-ner inspect --json` prints."
-        files = [{"name": c.name, "format": c.format} | c.summary() for c in self.corpora]
+        files: list[dict[str, Any]] = [
+            {"name": c.name, "format": c.format} | c.summary() for c in self.corpora
+        ]
         for file, corpus in zip(files, self.corpora):
             del file["repairs"]
             file["left_out"] = sum(repair.kind == "left-out" for repair in corpus.repairs)
