@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_files', 'run_demo']
 
-# %% ../nbs/demo.ipynb #f5ba3c02
+# %% ../nbs/demo.ipynb #dfd7a458
 import filecmp
 import shlex
 import shutil
@@ -19,7 +19,7 @@ from .data._toy import toy_split
 from .data.formats import read_corpus, write_corpus
 from .errors import InputError, Origin
 from .learn.expand import expand
-from .model.tagger import _MANIFEST, Tagger
+from .model.tagger import _MANIFEST, _REPORT, Tagger
 from .scoring import Scores
 from .taxonomy import Taxonomy
 
@@ -41,7 +41,7 @@ def write_files(out: Path) -> None:
         for draft, target in pairs:
             shutil.copyfile(draft, target)
 
-# %% ../nbs/demo.ipynb #c02599ee
+# %% ../nbs/demo.ipynb #1eddef10
 _ROLES = {"PERSON": "old", "LOCATION": "old", "COMPANY": "new", "ATHLETE": "new, a subtype of PERSON"}
 _EXAMPLE = "Marta Quill, a lawyer at Ostrava Mills, watched the sprinter Jonas Reve win gold in Nantes."
 
@@ -63,6 +63,7 @@ def _next_steps(out: Path) -> str:
     files = [str(out / name) for name in ("old.conll", "new.jsonl", "taxonomy.toml", "model")]
     old, new, taxonomy, model = (shlex.quote(f"./{file}" if file.startswith("-") else file) for file in files)
     return (
+        f"Open this model's report in a browser:\n  {out / 'model' / _REPORT}\n\n"
         f"Tag a text with this model:\n  echo 'Ada Kerrin left Oslo.' | te-ner predict {model} -\n\n"
         f"For your own files, put their names in place of the demo's:\n"
         f"  te-ner expand {old} {new} --taxonomy {taxonomy} --out my-model"
@@ -70,7 +71,7 @@ def _next_steps(out: Path) -> str:
 
 
 def run_demo(out: Path, encoder: str) -> Iterator[str]:
-    "Run the demo in the folder `out`, giving its report a paragraph at a time."
+    "Run the demo in the folder `out`, giving its output a paragraph at a time."
     check_destination(out / "model", _MANIFEST)
     write_files(out)
     old, new, test = (read_corpus(out / name) for name in ("old.conll", "new.jsonl", "test.jsonl"))

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['StrPath', 'NOT_TEXT', 'LONGEST', 'Lines', 'read_pieces', 'check_size', 'whole_lines', 'whole_text', 'read_lines',
-           'explaining', 'writing', 'changed_files', 'check_files', 'read_manifest', 'check_destination', 'saving']
+           'explaining', 'writing', 'changed_files', 'check_files', 'read_manifest', 'Document', 'document',
+           'read_documents', 'check_destination', 'saving']
 
-# %% ../nbs/files.ipynb #8f5eb7bd
+# %% ../nbs/files.ipynb #bfd62321
 import gzip
 import hashlib
 import io
@@ -19,10 +20,10 @@ import tempfile
 import uuid
 import warnings
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from .errors import DataWarning, InputError, Origin
 
@@ -123,10 +124,14 @@ def writing(path: StrPath) -> Iterator[TextIO]:
     finally:
         draft.unlink(missing_ok=True)
 
-# %% ../nbs/files.ipynb #5008504c
+# %% ../nbs/files.ipynb #714a1c8e
+def _text_checksum(data: bytes) -> str:
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
 def _checksum(path: Path) -> str:
     if path.suffix in (".json", ".jinja", ".txt", ".md", ".html"):
-        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        return _text_checksum(path.read_bytes())
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -164,6 +169,26 @@ def read_manifest(folder: StrPath, manifest: str, newest: int) -> dict[str, Any]
         raise InputError(f"the model is damaged: {', '.join(missing)} missing", Origin(os.fspath(folder)))
     return content
 
+# %% ../nbs/files.ipynb #a08038d6
+class Document(NamedTuple):
+    "A file's content, and its checksum when we wrote it, if we did."
+
+    data: bytes
+    written: str | None
+
+
+def document(text: str) -> Document:
+    return Document(data := text.encode(errors="backslashreplace"), _text_checksum(data))
+
+
+def read_documents(folder: StrPath, content: dict[str, Any], names: Iterable[str]) -> dict[str, Document]:
+    "Those of `names` that are there and may be read. No model fails to load for lack of one."
+    found = {}
+    for name in names:
+        with suppress(OSError):
+            found[name] = Document(Path(folder, name).read_bytes(), content.get("sha256", {}).get(name))
+    return found
+
 # %% ../nbs/files.ipynb #1b0682f0
 def check_destination(folder: StrPath, manifest: str) -> None:
     "Raise `InputError` unless a model can be saved at `folder`."
@@ -179,26 +204,29 @@ def check_destination(folder: StrPath, manifest: str) -> None:
     except OSError as error:
         raise InputError(f"cannot write there: {error.strerror}", origin) from error
 
-# %% ../nbs/files.ipynb #6ff7067e
-def _carry_over(old: Path, new: Path, manifest: str, documents: Collection[str]) -> None:
+# %% ../nbs/files.ipynb #7562b071
+def _carry_over(old: Path, new: Path, manifest: str, documents: Mapping[str, Document]) -> None:
     try:
         content = json.loads((old / manifest).read_text(encoding="utf-8"))
         ours, sums = set(content["files"]), dict(content.get("sha256", {}))
     except (OSError, ValueError, KeyError, TypeError):
         ours, sums = set(), {}
-    for path in (old / name for name in documents):
-        if path.is_file() and (digest := _checksum(path)) != sums.get(path.name):
+    for path in (
+        path for path in old.iterdir() if path.name in {*documents, *sums} - ours and path.is_file()
+    ):
+        fresh = _text_checksum(documents[path.name].data) if path.name in documents else None
+        if (digest := _checksum(path)) not in (sums.get(path.name), fresh):
             copy = shutil.copy(path, new / f"{path.stem}.{digest[:8]}{path.suffix}")
             warnings.warn(
                 f"{path} was edited; that version is now {Path(copy).name}", DataWarning, stacklevel=2
             )
-    taken = ours | {entry.name for entry in new.iterdir()}
+    taken = {*ours, *sums, *(entry.name for entry in new.iterdir())}
     shutil.copytree(
         old, new, symlinks=True, dirs_exist_ok=True, ignore=lambda at, _: taken if Path(at) == old else ()
     )
 
 
-def _swap(draft: Path, target: Path, manifest: str, documents: Collection[str]) -> None:
+def _swap(draft: Path, target: Path, manifest: str, documents: Mapping[str, Document]) -> None:
     old = _beside(target)
     try:
         if target.exists():
@@ -210,10 +238,13 @@ def _swap(draft: Path, target: Path, manifest: str, documents: Collection[str]) 
             old.rename(target)
     shutil.rmtree(old, ignore_errors=True)
 
-# %% ../nbs/files.ipynb #9d5ce324
-def _seal(draft: Path, manifest: str, content: dict[str, Any], documents: Collection[str]) -> None:
+# %% ../nbs/files.ipynb #ecc107fa
+def _seal(draft: Path, manifest: str, content: dict[str, Any], documents: Mapping[str, Document]) -> None:
     sums = {entry.name: _checksum(entry) for entry in sorted(draft.iterdir())}
-    content = content | {"files": [name for name in sums if name not in documents], "sha256": sums}
+    for name, (data, _) in documents.items():
+        (draft / name).write_bytes(data)
+    ours = {name: written for name, (_, written) in documents.items() if written}
+    content = content | {"files": list(sums), "sha256": sums | ours}
     text = json.dumps(content, indent=1, ensure_ascii=False)
     (draft / manifest).write_text(text, encoding="utf-8", errors="backslashreplace")
     for name in sums:  # safetensors writes files that only their owner can read
@@ -222,17 +253,13 @@ def _seal(draft: Path, manifest: str, content: dict[str, Any], documents: Collec
 
 @contextmanager
 def saving(
-    folder: StrPath,
-    manifest: str,
-    content: dict[str, Any],
-    documents: Collection[str] = (),  # files for people, who may edit or delete them
+    folder: StrPath, manifest: str, content: dict[str, Any], documents: Mapping[str, Document] | None = None
 ) -> Iterator[Path]:
     "An empty folder to fill. It gets a manifest of `content` and replaces `folder` if the block succeeds."
     check_destination(folder, manifest)
-    target = Path(folder).resolve()
-    with explaining(
-        folder, "cannot save the model", "Nothing there has changed. Make room, or save elsewhere"
-    ):
+    target, documents = Path(folder).resolve(), documents or {}
+    remedy = "Nothing there has changed. Make room, or save elsewhere"
+    with explaining(folder, "cannot save the model", remedy):
         draft = _beside(target)
         draft.mkdir()
         try:

@@ -99,7 +99,7 @@ tagger = te_ner.Tagger.load(sys.argv[1], device="cpu")
 print(tagger.labels, tagger.predict(sys.argv[2]))"""
     result = python(program, moved, text, env=os.environ | {"PYTHONHASHSEED": "7", "HF_HUB_OFFLINE": "1"})
     assert result.stdout == f"{tagger.labels} {tagger.predict(text)}\n", result.stderr
-    assert {path.suffix for path in moved.iterdir()} == {".json", ".safetensors"}
+    assert {path.suffix for path in moved.iterdir()} == {".json", ".safetensors", ".html", ".md"}
     assert len({path.stat().st_mode for path in moved.iterdir()}) == 1
 
 

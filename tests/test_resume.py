@@ -12,7 +12,7 @@ from te_ner.learn import _checkpoints, _loop
 
 @pytest.fixture
 def job(train, toy, tmp_path, monkeypatch):
-    """Trains three networks of six steps each, and returns the last one's weights and the steps taken."""
+    """Trains two teachers for 6 steps each and a student for 12. Returns its weights and the steps taken."""
     monkeypatch.setenv("TE_NER_CACHE", str(tmp_path))
     monkeypatch.setattr(_checkpoints.Run, "due", lambda self: True)
     corpora, step = [corpus.select(range(24)) for corpus in toy.corpora], _loop._step
@@ -42,18 +42,18 @@ def test_it_resumes_from_finished_stages_and_the_last_checkpoint(job, mode, tmp_
     weights, steps = job(mode=mode)
     with pytest.raises(KeyboardInterrupt):
         job(dies_at=16, mode=mode)
-    assert (steps, job(mode=mode)) == (18, (weights, 2))
+    assert (steps, job(mode=mode)) == (24, (weights, 8))
     assert not list((tmp_path / "runs").iterdir())
 
 
 def test_other_settings_start_afresh_and_a_damaged_stage_is_redone(job, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         job(dies_at=12)
-    assert job(lr=0.001)[1] == 18
+    assert job(lr=0.001)[1] == 24
     stage = next(tmp_path.glob("runs/*/*"))
     stage.write_bytes(stage.read_bytes()[:-100])
     with pytest.warns(DataWarning, match="checkpoint is damaged"):
-        assert job()[1] == 12
+        assert job()[1] == 18
 
 
 def full_disk(*_, **__):
@@ -70,5 +70,5 @@ def test_a_model_that_could_not_be_saved_is_not_trained_again(job, tmp_path, mon
 def test_training_goes_on_without_room_for_checkpoints(job, monkeypatch):
     monkeypatch.setattr(_checkpoints, "save_file", full_disk)
     with pytest.warns(DataWarning, match="No space left on device") as caught:
-        assert job()[1] == 18
+        assert job()[1] == 24
     assert sum("checkpoint" in str(warning.message) for warning in caught) == 1

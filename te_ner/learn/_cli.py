@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #bd71de32
+# %% ../../nbs/learn/cli.ipynb #f619b12f
 from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -42,7 +43,7 @@ def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
         print("\nNo dev set labels these old types. Mentions that the two models find in the dev texts:")
         print(Table(["type", "old model", "new tagger", "both"], rows))
 
-# %% ../../nbs/learn/cli.ipynb #4dff2897
+# %% ../../nbs/learn/cli.ipynb #db870a97
 app = typer.Typer()
 
 
@@ -86,7 +87,7 @@ def _expand(
     tag_column: TagColumnOption = None,
 ) -> None:
     "Train one tagger for the types of all corpora."
-    from te_ner.model.tagger import _MANIFEST
+    from te_ner.model.tagger import _MANIFEST, _REPORT
 
     check_destination(out, _MANIFEST)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
@@ -102,3 +103,4 @@ def _expand(
     )
     _print_scores(tagger, "the dev data" if dev else "held-out sentences")
     print(printable(f"Saved the tagger in {out}"))
+    print(printable(f"Its report, which quotes the training data, is {Path(out, _REPORT)}"))

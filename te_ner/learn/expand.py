@@ -48,28 +48,29 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return replace(read_old_model(folder), name="the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #10eae678
+# %% ../../nbs/learn/expand.ipynb #a8ff99f9
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
+    from te_ner.learn._reporting import documents
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
 
     with running():
         run = Run(settings, job.space.labels, [corpus.fingerprint() for corpus in (*job.lessons, *job.dev)])
         trainer = Trainer(job, settings, progress, run)
         network = trainer.student()
-        validation, described = (
-            pooled_scores(job.dev, job.space.types, network.tag),
-            trainer.describe(network),
-        )
+        validation = pooled_scores(job.dev, job.space.types, network.tag)
+        described = trainer.describe(network)
         tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())
         at_risk = forgotten(described["from"], job.train, trainer.crossings) if job.old else ()
-        for message in (*never_predicted(job.train, validation, network.tag), *at_risk):
+        messages = [*never_predicted(job.train, validation, network.tag), *at_risk]
+        for message in messages:
             warnings.warn(message, DataWarning, stacklevel=3)
+        tagger._documents = documents(trainer, tagger, messages)
         if out is not None:
             tagger.save(out)
         run.finish()
     return tagger
 
-# %% ../../nbs/learn/expand.ipynb #ece9a604
+# %% ../../nbs/learn/expand.ipynb #4aedcf2d
 def expand(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -86,7 +87,7 @@ def expand(
     progress: bool = True,  # bars on standard error
     from_model: Tagger | StrPath | None = None,  # for the old types: a tagger, or any token classifier
     unlabelled: Iterable[str | Sequence[str] | Sentence] | None = None,  # texts for the teachers to label
-    out: StrPath | None = None,  # a folder to save the tagger in; checked before training
+    out: StrPath | None = None,  # a folder for the tagger and its report; checked before training
 ) -> Tagger:
     "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
     name = None if encoder is None else os.fspath(encoder)

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #3f74daf1
+# %% ../../nbs/model/tagger.ipynb #6472343f
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from .._display import highlight
-from .._files import StrPath, check_files, read_manifest, saving
+from .._files import Document, StrPath, check_files, read_documents, read_manifest, saving
 from .._labels import LabelSpace
 from .._progress import progress_bar
 from ..data.corpus import Corpus, Sentence
@@ -58,8 +58,9 @@ def _entities(sentence: Sentence) -> Entities:
     )
     return Entities(found, sentence.text)
 
-# %% ../../nbs/model/tagger.ipynb #0c19c079
+# %% ../../nbs/model/tagger.ipynb #8f494270
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
+_REPORT, _CARD = "report.html", "README.md"
 
 
 @contextmanager
@@ -129,7 +130,7 @@ def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None
     with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
         _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #063501e9
+# %% ../../nbs/model/tagger.ipynb #31cc9282
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -140,6 +141,7 @@ class Tagger:
     corpora: list[dict[str, Any]]  # name, fingerprint, size and types of each training corpus
     validation: Scores  # on the dev sets or the hold-out
     teacher_validation: dict[str, Counts]  # the same for each type's teacher, if the method has teachers
+    _documents: dict[str, Document] = field(default_factory=dict)  # the report and the card
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -176,7 +178,7 @@ class Tagger:
         return replace(scores, unscored=tuple(name for name in self.types if name not in gold.types))
 
     def save(self, folder: StrPath) -> None:
-        "Write the tagger to a folder. One that is already there is replaced only once this one is whole."
+        "Write the tagger, its report and its card. A model that is there is replaced once this one is whole."
         network = {"window": self._network.windower.size}
         content = {
             "format_version": _FORMAT_VERSION,
@@ -191,7 +193,7 @@ class Tagger:
             },
             "network": network,
         }
-        with saving(folder, _MANIFEST, content) as draft:
+        with saving(folder, _MANIFEST, content, self._documents) as draft:
             network |= self._network.save(draft)
 
     @staticmethod
@@ -201,4 +203,5 @@ class Tagger:
             check_files(folder, saved)
             scores = _scores_from(saved["validation"]), _counts_from(saved["teacher_validation"])
             facts = Taxonomy(**saved["taxonomy"]), saved["settings"], saved["corpora"], *scores
-            return Tagger(_load_network(os.fspath(folder), saved, device), *facts)
+            documents = read_documents(folder, saved, (_REPORT, _CARD))
+            return Tagger(_load_network(os.fspath(folder), saved, device), *facts, documents)
