@@ -101,7 +101,7 @@ def _follow(rules: Mapping[str, Any], corpus: Corpus, relations: Relations, sour
     }
     return replace(corpus.relabel(becomes), types=types)
 
-# %% ../nbs/taxonomy.ipynb #68fd993e
+# %% ../nbs/taxonomy.ipynb #c6a41a32
 _KEYS = ("subtypes", "overlaps", "disjoint", "corpus", "model")
 
 
@@ -136,6 +136,10 @@ class Taxonomy:
         except tomllib.TOMLDecodeError as error:
             line = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else len(source.lines)
             raise InputError(f"not valid TOML: {error}", Origin(source.path, line)) from error
+        except RecursionError:
+            depths = [len(re.findall(r"[\[{.]", line)) for line in source.lines]
+            origin = Origin(source.path, depths.index(max(depths)) + 1)
+            raise InputError("this is nested far deeper than any key of a taxonomy", origin) from None
         except RelationError as error:
             raise InputError(error.cause, source.find(*error.names)) from None
         taxonomy._source = source

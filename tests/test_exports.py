@@ -1,15 +1,18 @@
 """The exports of annotation tools: the right spans, what was left out, or a message with its place."""
 
+import io
 import json
 import os
 import re
+import sys
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import corpus_of, mentions
 
-from te_ner import InputError, _files, read_corpus, read_texts, write_corpus
+from te_ner import InputError, Sentence, Tagger, _files, read_corpus, read_texts, write_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 SAMPLES = Path(os.environ.get("TE_NER_DATA", "none"), "formats").resolve()
@@ -87,7 +90,10 @@ def test_every_sample_has_its_counts():
         ("doccano", "a.jsonl", lines({"data": TEXT, "label": SPANS})),
         ("doccano", "a.jsonl", lines({"text": TEXT, "cats": [], "entities": SPANS})),
         ("doccano", "a.jsonl", lines({"text": TEXT, "entities": RELATIONS, "relations": []})),
+        ("doccano", "a.jsonl", lines({"text": TEXT, "label": [[str(a), b * 1.0, t] for a, b, t in SPANS]})),
         ("prodigy", "a.jsonl", lines(prodigy())),
+        ("prodigy", "a.jsonl", lines(prodigy(answer="Accept "))),
+        ("csv", "a.csv", TABLE.replace("Sentence #", "ID")),
         ("brat", "a.ann", ANN),
         ("brat", "a.ann", "\ufeff" + ANN.replace("\n", "\r\n") + "\r\n"),
         ("i2b2", "a.xml", i2b2()),
@@ -152,6 +158,9 @@ def test_every_format_gives_the_same_spans(write, format, name, content):
         ("a.csv", TABLE.replace("POS", "Label"), "name it with --tag-column"),
         ("a.csv", "tokens,ner_tags\nMira left,B-PER O", "a.csv:2: expected one word and one tag a row"),
         ("a.csv", "word,tag\n" + "a,O\n" * 501, "nothing ends the first sentence"),
+        ("a.csv", "sentence,word,tag\n,Go,O\n,.,O\n,Now,O", "a.csv:2: nothing ends the first sentence"),
+        ("a.csv", TABLE + "Total\n", "a.csv:6: the row 'Total' has no 'Word' cell"),
+        ("a.jsonl", lines(prodigy(), prodigy(answer="yes")), "a.jsonl:2: the answer is accept, reject or"),
         ("a.zip", b"PK\3\4...", "unzip it"),
         ("a.parquet", "Mira", "a.parquet: cannot read it as Parquet"),
     ],
@@ -302,6 +311,12 @@ def test_a_folder_is_read_at_any_depth(write):
     assert mentions(read_corpus("b/1.txt")) == FOUND
 
 
+def test_an_empty_ann_file_is_kept_and_reported(write):
+    write("b/1.txt", TEXT), write("b/1.ann", ANN), write("b/2.txt", TEXT), write("b/2.ann", "")
+    corpus = read_corpus("b")
+    assert len(corpus) == 2 and said(corpus, "unconfirmed")[0].startswith(f"{Path('b/2.ann')}:1: an .ann")
+
+
 def test_ontonotes_documents_without_entity_annotation_are_left_out(write):
     corpus = read_corpus(write("a.gold_conll", ontonotes() + ontonotes("pt/nt/40", "****")))
     assert len(corpus) == 1 and len(said(corpus, "left-out")) == 1
@@ -338,7 +353,55 @@ def test_pre_annotations_come_back_as_they_went(write, cli):
         "labels": ["PER", "ACTOR"],
     }
     write("export.json", json.dumps([t | {"annotations": t["predictions"]} for t in tasks]))
-    assert read_corpus("export.json") == corpus
+    assert read_corpus("export.json") == read_corpus("tasks.json") == corpus
+    assert not read_corpus("export.json").repairs
+    assert "not yet reviewed (2 in all)" in said(read_corpus("tasks.json"), "unconfirmed")[0]
+    write("unreviewed.json", json.dumps([t | {"annotations": []} for t in tasks]))
+    assert "the task is not annotated" in cli("inspect", "unreviewed.json").err
+
+
+CONFIG = """<View>
+  <Text name="heading" value="$title"/>
+  <Labels name="ner" toName="doc"><View><Label value="Person" alias="PER"/></View></Labels>
+  <Labels name="role" toName="doc"><Label value="ACTOR"/></Labels>
+  <Text name="doc" value="$body"/>
+</View>"""
+
+
+@pytest.mark.filterwarnings("default::te_ner.DataWarning")
+def test_pre_annotations_take_the_names_of_the_labelling_config(write, cli):
+    write_corpus(corpus_of(["[Mira]PER+ACTOR left [Lund]LOC", "[Oslo]LOC"]), "a.jsonl")
+    command = ["convert", "a.jsonl", "tasks.json", "--label-config", write("c.xml", CONFIG)]
+    assert "add --to label-studio" in cli(*command).err
+    warning = cli(*command, "--to", "label-studio").err
+    assert warning == "warning: c.xml:5: no <Label> is 'LOC', so that type is left out, first at a.jsonl:1\n"
+    first, _ = json.loads(Path("tasks.json").read_text())
+    assert first["data"] == {"body": "Mira left Lund"}
+    assert [
+        (r["from_name"], r["to_name"], r["value"]["labels"]) for r in first["predictions"][0]["result"]
+    ] == [
+        ("ner", "doc", ["PER"]),
+        ("role", "doc", ["ACTOR"]),
+    ]
+    assert mentions(read_corpus("tasks.json")) == [("Mira", "PER:ACTOR")]
+
+
+@pytest.mark.parametrize(
+    "config, message",
+    [
+        ("", "c.xml:1: not valid XML"),
+        (CONFIG.replace('<Text name="doc"', '<HyperText name="doc"'), "c.xml:1: expected a <Labels> tag"),
+        (CONFIG.replace('"role" toName="doc"', '"role" toName="heading"'), "c.xml:5: a second <Text> tag"),
+        (CONFIG.replace('"$body"', '"$body" valueType="url"'), "c.xml:5: this tag must show one field"),
+        (CONFIG, "a.jsonl:1: the project shows 'body', which is not the text"),
+    ],
+    ids=range(5),
+)
+def test_a_labelling_config_that_does_not_fit_is_refused(write, config, message):
+    texts = read_texts(write("a.jsonl", lines({"text": "Mira", "body": "Jon"})))
+    with pytest.raises(InputError, match=re.escape(message)):
+        write_corpus(texts, "tasks.json", format="label-studio", label_config=write("c.xml", config))
+    assert not Path("tasks.json").exists()
 
 
 def test_predict_writes_tasks_for_label_studio(write, cli):
@@ -395,7 +458,7 @@ def test_only_a_hub_name_goes_to_the_hub(write, monkeypatch, dataset):
     calls = []
     monkeypatch.setattr(datasets, "load_dataset", lambda **arguments: calls.append(arguments) or dataset)
     for format in ("auto", "datasets"):
-        with pytest.raises(InputError, match="owner/name: "):
+        with pytest.raises(InputError, match="owner/name: .*hf://"):
             read_corpus("owner/name", format=format)
     assert read_corpus("hf://owner/name,config=en,split=test,tags=fine").counts() == {"actor": 1}
     assert calls == [{"path": "owner/name", "name": "en", "split": "test"}]
@@ -408,6 +471,34 @@ def test_only_a_hub_name_goes_to_the_hub(write, monkeypatch, dataset):
     monkeypatch.setattr(datasets, "load_dataset", scripted)
     with pytest.raises(InputError, match="revision=refs/convert/parquet"):
         read_corpus("hf://owner/name")
+
+
+@pytest.mark.parametrize("to", ["jsonl", "label-studio"])
+@pytest.mark.parametrize(
+    "name, line", [("-", "a " * 999), ("a.jsonl", lines({"text": "a " * 999}))], ids=str.__len__
+)
+def test_predict_writes_before_it_has_read_everything(write, cli, monkeypatch, to, name, line):
+    """The network is a stand-in that notes how far reading is ahead of writing."""
+    read, ahead, split = [], [], Sentence.from_text
+    monkeypatch.setattr("te_ner.data.corpus.split_words", lambda text: ((0, 1),) * 9_999)
+    monkeypatch.setattr(Sentence, "from_text", lambda text, **more: read.append(1) or split(text, **more))
+
+    def tag(group, bar):
+        ahead.append(len(read) - sys.stdout.getvalue().count('"text"'))
+        return group
+
+    def load(*_, **__):
+        read.clear()
+        return SimpleNamespace(_network=SimpleNamespace(tag=tag))
+
+    monkeypatch.setattr(Tagger, "load", load)
+    monkeypatch.setattr(sys, "stdout", io.StringIO())
+    stdin = os.open(write("a.jsonl", (line.strip() + "\n") * 60), os.O_RDONLY)
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(fileno=lambda: stdin))
+    assert cli("predict", "model", name, "--to", to).code == 0
+    assert sys.stdout.getvalue().count('"text"') == 60 and max(ahead) <= 6
+    if name != "-":
+        os.close(stdin)
 
 
 def peak(action):

@@ -87,6 +87,26 @@ def test_an_overlap_of_a_subtype_reaches_its_parent_but_not_its_sibling():
     assert {"PER", "ACTOR", "STAR"} in labels and {"PER", "MONK", "STAR"} not in labels
 
 
+def wide(name):
+    return f"subtypes.{name} = {[f'{name}{i}' for i in range(900)]}\n"
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("".join(f'subtypes.T{i} = ["T{i + 1}"]\n' for i in range(5000)), "t.toml:101: subtypes are nested"),
+        (wide("A") + wide("B") + 'overlaps = [["A", "B"]]', "more than 2,000 joint labels"),
+        (wide("A") + wide("B") + wide("C"), "more than 2,000 joint labels"),
+        ("\noverlaps = " + "[" * 5000, "t.toml:2: this is nested"),
+    ],
+    ids=["deep", "overlapping", "wide", "brackets"],
+)
+def test_a_taxonomy_past_a_limit_is_refused_as_it_loads(write, text, message):
+    with pytest.raises(InputError, match=re.escape(message)) as refusal:
+        Taxonomy.load(write("t.toml", text))
+    assert refusal.value.origin.line
+
+
 def test_too_many_joint_labels_are_refused():
     types = [f"T{i}" for i in range(30)]
     with pytest.raises(InputError, match="more than 2,000 joint labels"):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/data/cli.ipynb #4b2fba61
+# %% ../../nbs/data/cli.ipynb #ac5cafdd
 import json
 import warnings
 from collections.abc import Callable
@@ -22,6 +22,7 @@ from te_ner._options import (
     FileArgument,
     FormatOption,
     JsonOption,
+    LabelConfigOption,
     NestedOption,
     SchemeOption,
     SeedOption,
@@ -61,7 +62,7 @@ def _inspect(
     diagnosis = te_ner.diagnose(corpora, rules)
     print(json.dumps(diagnosis.to_dict()) if as_json else diagnosis.text(None if everything else 5))
 
-# %% ../../nbs/data/cli.ipynb #4e16ca0f
+# %% ../../nbs/data/cli.ipynb #a34fa2ca
 @app.command("convert")
 def _convert(
     file: FileArgument,
@@ -69,6 +70,7 @@ def _convert(
     to: Annotated[
         str, Option(metavar="jsonl|conll|label-studio", help="What to write, whatever OUT's name.")
     ] = "auto",
+    label_config: LabelConfigOption = None,
     scheme: SchemeOption = "auto",
     format: FormatOption = "auto",
     nested: NestedOption = "refuse",
@@ -82,7 +84,7 @@ def _convert(
     texts = (Path(s.origin.file).with_suffix(".txt") for s in corpus if corpus.format == "brat")
     if Path(out).resolve() in {text.resolve() for text in texts}:
         raise InputError(f"{out}: this is the text of an input file; choose another name")
-    te_ner.write_corpus(corpus, out, format=to)
+    te_ner.write_corpus(corpus, out, format=to, label_config=label_config)
 
 # %% ../../nbs/data/cli.ipynb #70b5b7b1
 @app.command("split")

@@ -105,7 +105,7 @@ def _check_last_column(rows: _Block) -> None:
         if {tag[2:] for tag in column} & {tag[2:] for tag in last} - {""}:
             raise InputError(f"column {i} and the last column both hold entity tags; keep one", rows[0][0])
 
-# %% ../../nbs/data/conll.ipynb #4eee1a3b
+# %% ../../nbs/data/conll.ipynb #495435b4
 _BATCH = 10_000
 
 
@@ -120,6 +120,8 @@ def parse_conll(lines: Iterable[tuple[Origin, str]], stream: bool = False) -> It
         word = _word_column(blocks) if first else word
         if first and (rows := list(chain(*blocks))):
             _check_last_column(rows)
+            if not any(row[word] for _, row in rows):
+                raise InputError("the first column is empty; the word goes there", rows[0][0])
             if stream and not any(TAG.match(row[-1]) for _, row in rows):
                 raise InputError("the last column holds no tags", rows[0][0])
         for block in filter(None, blocks):

@@ -22,7 +22,7 @@ from ..errors import InputError, Origin
 
 Entry = Sentence | Tagged | Marked  # what a reader gives: a sentence if no annotation is wanted
 
-# %% ../../nbs/data/jsonl.ipynb #e687e1e7
+# %% ../../nbs/data/jsonl.ipynb #4ef9d3b3
 _OUR_KEYS = ("text", "words", "entities", "tokens", "tags", "ner_tags")
 
 
@@ -33,6 +33,8 @@ def other_keys(record: Record, *used: str | None) -> Record:
 
 def text_of(record: Record, key: str, origin: Origin) -> str:
     if not isinstance(text := record.get(key), str):
+        if key in record:
+            raise InputError(f'"{key}" must be a string, not {json.dumps(text, default=str):.60}', origin)
         found = f"found the keys {list(record)!r:.300}. --text-column names another"
         raise InputError(f'expected "{key}" as a string, or "tokens"; {found}', origin)
     return text
@@ -129,7 +131,7 @@ def our_record(record: Record, origin: Origin, reading: Reading) -> Entry:
     marks = [_mark(entity, origin) for entity in objects(record["entities"], "entities", origin)]
     return Marked(_plain(record, origin, reading), marks)
 
-# %% ../../nbs/data/jsonl.ipynb #5e5773bc
+# %% ../../nbs/data/jsonl.ipynb #f9781d48
 def _entity_record(sentence: Sentence, span: Span) -> Record:
     "One entry of `entities`."
     start, end = sentence.offsets(span)
@@ -144,7 +146,10 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 def json_line(record: Record) -> str:
     "`record` on one line. What JSON has no form for, such as a date from Parquet, becomes a string."
-    return json.dumps(record, ensure_ascii=False, default=str).translate(_LINE_BREAKS)
+    line = json.dumps(record, ensure_ascii=False, default=str)
+    if "NaN" in line or "Infinity" in line:  # only Python reads these, so they become null
+        line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
+    return line.translate(_LINE_BREAKS)
 
 
 def format_jsonl(sentence: Sentence) -> str:

@@ -54,7 +54,7 @@ def _converter(text: str, unit: Unit) -> Callable[[int], int]:
 
     return convert
 
-# %% ../../nbs/data/offsets.ipynb #74cf50ef
+# %% ../../nbs/data/offsets.ipynb #49831bac
 class Marked(NamedTuple):
     "A text and its annotation as a file gives it."
 
@@ -63,10 +63,15 @@ class Marked(NamedTuple):
     units: Sequence[Unit] = (CODE_POINTS, UTF16)
 
 
+def _whole(number: Any) -> Any:
+    "4 for the 4.0 of pandas, or the '4' of XML and of spreadsheets."
+    digits = isinstance(number, str) and number.strip().isdecimal() and len(number) < 20
+    return int(number) if digits or (isinstance(number, float) and number.is_integer()) else number
+
+
 def checked_mark(start: Any, end: Any, names: Any, origin: Origin, quote: Any = None, **more: Any) -> Mark:
     "A mark made of values from a file."
-    # Tables that have been through pandas hold 4.0 for 4.
-    start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))
+    start, end = _whole(start), _whole(end)
     if type(start) is not int or type(end) is not int or not 0 <= start <= end:
         raise InputError(
             f'a span needs integers 0 <= "start" < "end", not {start!r:.40} and {end!r:.40}', origin
@@ -110,7 +115,7 @@ def _fits(record: Marked) -> dict[Unit, int | None]:
         return {}
     return {unit: _misses(record.sentence, converted(record, unit)) for unit in record.units}
 
-# %% ../../nbs/data/offsets.ipynb #1e69408d
+# %% ../../nbs/data/offsets.ipynb #84fd011d
 def _refusal(record: Marked) -> InputError:
     "Names the first span that fails under the unit that explains the most."
     text = record.sentence.text
@@ -124,7 +129,7 @@ def _refusal(record: Marked) -> InputError:
     ]
     given, mark = min(failures, key=len)[0]
     if mark.quote is None or not 0 <= mark.start <= mark.end <= len(text):
-        cause = f'needs 0 <= "start" < "end" <= {len(text)}, the length of {excerpt(text)}'
+        cause = f"does not fit in the {len(text):,} characters of {excerpt(text)}"
     else:
         cause = f"should be {excerpt(mark.quote)} but covers {excerpt(text[mark.start : mark.end])}"
     hint = (

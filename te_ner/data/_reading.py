@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from .corpus import Finding
 from ..errors import InputError, Origin
 
-# %% ../../nbs/data/reading.ipynb #ab900db6
+# %% ../../nbs/data/reading.ipynb #208643e6
 def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
     if value not in choices:
         raise InputError(f"{name} is {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}")
@@ -30,7 +30,7 @@ class Reading:
     annotated: bool = True  # if not, every text is wanted and no annotation is
     formats: dict[str, None] = field(default_factory=dict)  # those recognised, in order
     _notes: list[Finding] = field(default_factory=list)
-    _unread: dict[str, list[Origin]] = field(default_factory=dict)
+    _tallies: dict[tuple[str, str], list[Origin]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("the scheme", self.scheme, ("auto", "io"))
@@ -43,16 +43,20 @@ class Reading:
     def leave_out(self, reason: str, origin: Origin) -> None:
         self.note("left-out", f"left out: {reason}", origin)
 
-    def pass_over(self, what: str, origin: Origin) -> None:
+    def tally(self, kind: str, message: str, origin: Origin) -> None:
         if self.annotated:
-            self._unread.setdefault(what, []).append(origin)
+            self._tallies.setdefault((kind, message), []).append(origin)
+
+    def pass_over(self, what: str, origin: Origin) -> None:
+        self.tally("unread", f"{what} are not read", origin)
 
     def findings(self) -> tuple[Finding, ...]:
-        unread = [
-            Finding("unread", f"{what} are not read ({len(places):,} in all)", tuple(places))
-            for what, places in self._unread.items()
+        "Those that stand for many places come first."
+        tallies = [
+            Finding(kind, f"{message} ({len(places):,} in all)", tuple(places))
+            for (kind, message), places in self._tallies.items()
         ]
-        return (*sorted(self._notes, key=lambda found: found.places[0]), *unread)
+        return (*tallies, *sorted(self._notes, key=lambda found: found.places[0]))
 
 # %% ../../nbs/data/reading.ipynb #eedf78b6
 def excerpt(text: str, limit: int = 60) -> str:

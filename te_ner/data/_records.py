@@ -28,7 +28,7 @@ from ._reading import Reading
 from .corpus import Sentence
 from ..errors import InputError, Origin
 
-# %% ../../nbs/data/records.ipynb #f08073d5
+# %% ../../nbs/data/records.ipynb #83d7b4cf
 def _doccano_key(record: Record) -> str | None:
     keys = [
         key for key in ("entities", "label", "labels", "annotations") if isinstance(record.get(key), list)
@@ -41,7 +41,7 @@ def _doccano_key(record: Record) -> str | None:
 
 def _doccano_mark(span: Any, origin: Origin) -> Mark:
     if isinstance(span, dict):
-        span = [span.get("start_offset"), span.get("end_offset"), span.get("label")]
+        span = [*(span.get(f"{key}_offset", span.get(key)) for key in ("start", "end")), span.get("label")]
     if not isinstance(span, list) or len(span) != 3:
         raise InputError(f"expected a span as [start, end, type], found {span!r:.60}", origin)
     return checked_mark(span[0], span[1], [span[2]], origin)
@@ -61,9 +61,17 @@ def _doccano(record: Record, origin: Origin, reading: Reading) -> Entry:
     marks = [_doccano_mark(span, origin) for span in record[spans]]
     return Marked(sentence, marks, (UTF16, CODE_POINTS, CRLF_AS_ONE, GRAPHEMES))
 
-# %% ../../nbs/data/records.ipynb #5f5a5a9d
+# %% ../../nbs/data/records.ipynb #f834ea67
 _ANSWERS = ("accept", "reject", "ignore")
 _WITHOUT_SPANS = ("ner", "spans", "classification", "choice", "text", "text_input", "html")
+
+
+def _answer(record: Record, default: str | None, origin: Origin) -> str | None:
+    if (given := record.get("answer", default)) in (None, ""):
+        return None
+    if (answer := str(given).strip().lower()) not in _ANSWERS:
+        raise InputError(f"the answer is accept, reject or ignore, not {given!r:.40}", origin)
+    return answer
 
 
 def _prodigy(record: Record, origin: Origin, reading: Reading) -> Entry | None:
@@ -71,7 +79,7 @@ def _prodigy(record: Record, origin: Origin, reading: Reading) -> Entry | None:
     sentence = Sentence.from_text(text, origin=origin, extra=other_keys(record, "spans", "relations"))
     if not reading.annotated:
         return sentence
-    answer = record.get("answer", None if record.get("spans") is None else "accept")
+    answer = _answer(record, None if record.get("spans") is None else "accept", origin)
     if answer != "accept":
         reading.leave_out(f"the answer is {answer!r:.40}" if answer else "the task has no answer", origin)
         return None
@@ -83,7 +91,7 @@ def _prodigy(record: Record, origin: Origin, reading: Reading) -> Entry | None:
     marks = []
     for span in objects(record.get("spans"), "spans", origin):
         mark = checked_mark(span.get("start"), span.get("end"), [span.get("label")], origin, span.get("text"))
-        if span.get("answer", "accept") == "accept":
+        if _answer(span, "accept", origin) in ("accept", None):  # a table of spans fills gaps with null
             marks.append(mark)
         else:
             reading.note(

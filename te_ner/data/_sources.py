@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['JSON_ENDINGS', 'FORMATS', 'extension', 'source_name', 'read_entries']
 
-# %% ../../nbs/data/sources.ipynb #afaa3b75
+# %% ../../nbs/data/sources.ipynb #29548247
 import os
 import re
 import sys
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from ._token_table import parse_header, read_table
 from .corpus import Sentence
 from ..errors import InputError, Origin
 
-# %% ../../nbs/data/sources.ipynb #80355eb5
+# %% ../../nbs/data/sources.ipynb #9d6b9c1d
 JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _RECORDS = ("jsonl", "label-studio", "doccano", "prodigy")
 FORMATS = ("auto", "conll", "conll2012", "csv", *_RECORDS, "brat", "i2b2", "parquet", "datasets")
@@ -37,7 +37,8 @@ def extension(path: StrPath) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def _by_content(ending: str, line: str, reading: Reading) -> str:
+def _by_content(ending: str, top: list[str], reading: Reading) -> str:
+    line = top[0]
     if ending in JSON_ENDINGS or re.match(r'\s*(\[?\s*\{\s*"|[\[{\s]+$)', line):
         return "jsonl"
     if ending == ".xml" or re.match(r"\s*<(\?xml|deIdi2b2)", line):
@@ -48,9 +49,10 @@ def _by_content(ending: str, line: str, reading: Reading) -> str:
     if header and len(header.titles) > 1:  # with tabs, and the tags last, CoNLL columns say the same
         columns = header.delimiter == "\t" and not header.ids and header.tags == [len(header.titles) - 1]
         return "conll" if columns and not (reading.text_column or reading.tag_column) else "csv"
-    return "csv" if ending == ".csv" else "conll"
+    titled = ending == ".tsv" and any((h := parse_header(row, reading)) and h.tags for row in top[1:])
+    return "csv" if ending == ".csv" or titled else "conll"
 
-# %% ../../nbs/data/sources.ipynb #3635599b
+# %% ../../nbs/data/sources.ipynb #dc55e613
 def _conll(lines: Lines, reading: Reading) -> Iterator[Entry]:
     if reading.annotated:
         yield from parse_conll(lines)
@@ -67,8 +69,9 @@ def _text_file(name: str, format: str, reading: Reading) -> Iterator[Entry]:
     pieces = read_pieces(name)
     if not (first := next((piece for piece in pieces if piece[1].strip()), None)):
         raise InputError("the file is empty", Origin(name))
-    pieces = chain([first], pieces)
-    format = _by_content(extension(name), first[1], reading) if format == "auto" else format
+    top = [first, *islice(pieces, 10 if extension(name) == ".tsv" else 0)]
+    pieces = chain(top, pieces)
+    format = _by_content(extension(name), [line for _, line in top], reading) if format == "auto" else format
     if format in _RECORDS:
         return read_records(parse_records(pieces), reading)
     reading.formats[format] = None
@@ -78,7 +81,7 @@ def _text_file(name: str, format: str, reading: Reading) -> Iterator[Entry]:
         whole_lines(pieces), reading
     )
 
-# %% ../../nbs/data/sources.ipynb #0cc17da2
+# %% ../../nbs/data/sources.ipynb #df474bc4
 _ENDINGS = {"brat": (".ann",), "i2b2": (".xml", ".xml.gz"), "conll2012": ("gold_conll", "gold_conll.gz")}
 
 
@@ -105,6 +108,8 @@ def _by_name(name: str, reading: Reading) -> str:
     path, ending = Path(name), extension(name)
     if name.startswith(HUB) or any((path / n).exists() for n in ("state.json", "dataset_dict.json")):
         return "datasets"
+    if re.fullmatch(r"[\w-]+/[\w-]+", name) and not path.parent.exists():
+        raise InputError(f"cannot read it: no such file. A data set on the Hub is {HUB}{name}", Origin(name))
     if not reading.annotated and (name == "-" or (ending == ".txt" and not path.is_dir())):
         return "text"
     if path.is_file():

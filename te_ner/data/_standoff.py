@@ -5,17 +5,13 @@
 # %% auto #0
 __all__ = ['read_brat', 'read_i2b2']
 
-# %% ../../nbs/data/standoff.ipynb #394652a5
+# %% ../../nbs/data/standoff.ipynb #a24e355d
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
-from xml.sax.xmlreader import AttributesImpl
 
 from .._files import Lines, read_lines, read_pieces, whole_text
 from ._align import Mark
-from ._json_stream import DEEPEST, TOO_DEEP
 from ._jsonl import Entry
 from te_ner.data._offsets import (
     AFTER_BOM,
@@ -28,6 +24,7 @@ from te_ner.data._offsets import (
     converted,
 )
 from ._reading import Reading, excerpt
+from ._xml_elements import Element, parse_xml
 from .corpus import Sentence
 from ..errors import InputError, Origin
 
@@ -49,7 +46,7 @@ def _fragments(path: Path, reading: Reading) -> Iterator[list[Mark]]:
         elif line.strip():
             raise InputError(f"expected a line like 'T1\\tPER 0 4\\tMira', found {excerpt(line)}", origin)
 
-# %% ../../nbs/data/standoff.ipynb #f9b672a8
+# %% ../../nbs/data/standoff.ipynb #e7be063a
 _UNITS = (CODE_POINTS, CRLF_AS_ONE, LF_AS_TWO, UTF16, AFTER_BOM)
 
 
@@ -81,83 +78,32 @@ def read_brat(path: Path, reading: Reading) -> Iterator[Entry]:
     elif not ann.exists():
         reading.leave_out(f"there is no {ann.name}", origin)
     else:
-        yield Marked(
-            sentence, [_joined(sentence, parts, reading) for parts in _fragments(ann, reading)], _UNITS
-        )
+        if not (marks := [_joined(sentence, parts, reading) for parts in _fragments(ann, reading)]):
+            cause = "an .ann file without spans is read as 'no entities'; delete it if nobody has looked"
+            reading.tally("unconfirmed", cause, origin)
+        yield Marked(sentence, marks, _UNITS)
 
-# %% ../../nbs/data/standoff.ipynb #c25c49d0
-class _I2b2(ContentHandler):
-    "Collects the text and the tags, with their lines."
-
-    def __init__(self, start: Origin) -> None:
-        self.start, self.path, self.text = start, list[str](), list[str]()
-        self.parts: dict[str, Origin] = {}
-        self.tags: list[tuple[Origin, str, dict[str, str]]] = []
-
-    def place(self, line: int | None) -> Origin:
-        return Origin(self.start.file, self.start.line + (line or 1) - 1)
-
-    def startElement(self, name: str, attrs: AttributesImpl) -> None:
-        origin = self.place(self._locator.getLineNumber())  # type: ignore[attr-defined]
-        self.path.append(name)
-        if len(self.path) > DEEPEST:
-            raise InputError(TOO_DEEP, origin)
-        if (
-            len(self.path) == 2
-            and name in ("TEXT", "TAGS")
-            and self.parts.setdefault(name, origin) is not origin
-        ):
-            raise InputError(f"a second <{name}>; a file holds one document", origin)
-        if len(self.path) > 2 and self.path[1] == "TAGS":
-            self.tags.append((origin, name, dict(attrs.items())))
-
-    def endElement(self, name: str) -> None:
-        self.path.pop()
-
-    def characters(self, content: str) -> None:
-        if self.path[1:2] == ["TEXT"]:
-            self.text.append(content)
-
-
-def _parse(pieces: Lines, start: Origin) -> _I2b2:
-    from defusedxml import DefusedXmlException
-    from defusedxml.expatreader import create_parser
-
-    parser, handler = create_parser(), _I2b2(start)
-    parser.setContentHandler(handler)
-    handler.setDocumentLocator(parser)
-    try:
-        parser.feed(whole_text(pieces))
-        parser.close()
-    except SAXParseException as error:
-        raise InputError(
-            f"not valid XML ({error.getMessage()})", handler.place(error.getLineNumber())
-        ) from error
-    except DefusedXmlException as error:
-        cause = "XML entity declarations and external references are not read; remove the DOCTYPE"
-        raise InputError(cause, handler.place(parser.getLineNumber())) from error
-    return handler
-
-# %% ../../nbs/data/standoff.ipynb #06f3fa1f
+# %% ../../nbs/data/standoff.ipynb #1ce19428
 def read_i2b2(pieces: Lines, start: Origin, reading: Reading) -> Iterator[Entry]:
     "The document of one XML file, whose `pieces` begin at `start`."
-    found, marks = _parse(pieces, start), []
-    if "TEXT" not in found.parts:
+    elements, parts, marks = parse_xml(pieces, start), dict[str, Element](), []
+    for part in (element for element in elements if element.path[1:] in (("TEXT",), ("TAGS",))):
+        if parts.setdefault(part.path[1], part) is not part:
+            raise InputError(f"a second <{part.path[1]}>; a file holds one document", part.origin)
+    if "TEXT" not in parts:
         raise InputError("expected <TEXT> and <TAGS> under the root, as in i2b2 2014", start)
     extra = {"document": Path(start.file.removesuffix(".gz")).stem}
-    sentence = Sentence.from_text("".join(found.text), origin=found.parts["TEXT"], extra=extra)
+    sentence = Sentence.from_text("".join(parts["TEXT"].text), origin=parts["TEXT"].origin, extra=extra)
     if not reading.annotated:
         yield sentence
         return
-    for origin, name, tag in found.tags:
+    for origin, (*_, name), tag, _ in (e for e in elements if len(e.path) > 2 and e.path[1] == "TAGS"):
         if "start" in tag or "end" in tag or "spans" in tag:
-            given = (tag.get(key, "").strip() for key in ("start", "end"))
-            first, last = (int(n) if re.fullmatch(r"\d{1,12}", n) else n for n in given)
-            names = [tag.get("TYPE") or name]
+            first, last, names = tag.get("start"), tag.get("end"), [tag.get("TYPE") or name]
             marks.append(checked_mark(first, last, names, origin, tag.get("text") or None, line=origin.line))
         else:
             reading.pass_over(f"<{name}> tags without offsets", origin)
-    if "TAGS" in found.parts:
+    if "TAGS" in parts:
         yield Marked(sentence, marks, (CODE_POINTS, LF_AS_TWO, UTF16))
     else:
         reading.leave_out("the document has no <TAGS>", sentence.origin)

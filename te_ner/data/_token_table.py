@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Header', 'parse_header', 'read_table']
 
-# %% ../../nbs/data/token_table.ipynb #f19a518e
+# %% ../../nbs/data/token_table.ipynb #b1706fe9
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from .._files import LONGEST
@@ -98,13 +98,18 @@ def _open(lines: Iterator[tuple[Origin, str]], reading: Reading) -> tuple[Origin
         raise InputError("expected a header like sentence,word,tag above the first word", origin)
     return top[i][0], header, _rows(chain(top[i + 1 :], lines), header.delimiter)
 
-# %% ../../nbs/data/token_table.ipynb #d97879f8
+# %% ../../nbs/data/token_table.ipynb #493fd269
 def _cells(rows: _Rows, header: Header) -> _Rows:
     width = len(header.titles)
     for origin, cells in rows:
         if "".join(cells[width:]).strip():
             cause = (
                 f"{len(cells)} cells under a header of {width}; quote a word that holds {header.delimiter!r}"
+            )
+            raise InputError(cause, origin)
+        if len(cells) <= header.word and "".join(cells).strip():
+            cause = (
+                f"the row {excerpt(header.delimiter.join(cells))} has no {header.titles[header.word]!r} cell"
             )
             raise InputError(cause, origin)
         yield origin, (cells + [""] * width)[:width]
@@ -126,8 +131,27 @@ def _sentences(rows: _Rows, header: Header) -> Iterator[list[tuple[Origin, list[
     if block:
         yield block
 
+# %% ../../nbs/data/token_table.ipynb #42457210
+_Block = Sequence[tuple[Origin, list[str]]]
 
-def _tagged(block: Sequence[tuple[Origin, list[str]]], header: Header) -> Tagged:
+
+def _with_id(header: Header, top: _Block) -> Header:
+    plain = [i for i, title in enumerate(header.titles) if title.lower() == "id"]
+    pairs = [(a, b) for (_, a), (_, b) in pairwise(top) if a[header.word] and b[header.word]]
+    repeating = [i for i in plain if any(b[i].strip() in ("", a[i].strip()) for a, b in pairs)]
+    return header._replace(ids=header.ids or repeating)
+
+
+def _check_divided(block: _Block, header: Header) -> None:
+    "`block` is the table's only sentence."
+    words = [cells[header.word] for _, cells in block]
+    several = len(words) > 500 or any(a == "." and b[:1].isupper() for a, b in pairwise(words))
+    if several and not any(block[0][1][i].strip() for i in header.ids):
+        remedy = "give the sentences ids in a column called 'sentence', or leave an empty row after each"
+        raise InputError(f"nothing ends the first sentence for {len(words):,} words; {remedy}", block[0][0])
+
+
+def _tagged(block: _Block, header: Header) -> Tagged:
     for origin, cells in block:
         word, tag = cells[header.word], cells[header.tags[0]].strip()
         if re.match(r"\[|(O|[BI]-\S+)[ ,]+(O$|O[ ,]|[BI]-)", tag):
@@ -142,14 +166,15 @@ def _tagged(block: Sequence[tuple[Origin, list[str]]], header: Header) -> Tagged
     words = [cells[header.word].strip(" ") or " " for _, cells in block]
     return Tagged(words, [cells[header.tags[0]] for _, cells in block], [origin for origin, _ in block])
 
-# %% ../../nbs/data/token_table.ipynb #be8e1ab6
+# %% ../../nbs/data/token_table.ipynb #2833b76d
 def read_table(lines: Iterator[tuple[Origin, str]], reading: Reading) -> Iterator[Entry]:
     "The sentences of a table."
     origin, header, rows = _open(lines, reading)
     rows = _cells(rows, header)
     if not (first := next((row for row in rows if "".join(row[1]).strip()), None)):
         return
-    rows, title = chain([first], rows), header.titles[header.word]
+    top, title = [first, *islice(rows, 20)], header.titles[header.word]
+    rows, header = chain(top, rows), _with_id(header, top)
     of_words = re.fullmatch("(word|token|form)s?", title.lower()) or any(
         TAG.match(first[1][i].strip()) for i in header.tags
     )
@@ -165,15 +190,9 @@ def read_table(lines: Iterator[tuple[Origin, str]], reading: Reading) -> Iterato
     if reading.annotated and len(header.tags) != 1:
         cause = f"cannot tell which of {header.titles!r:.300} holds the tags; name it with --tag-column"
         raise InputError(cause, origin)
-    for i, block in enumerate(_sentences(rows, header)):
-        if not reading.annotated:
-            yield Sentence.from_tokens(
-                [cells[header.word].strip(" ") for _, cells in block], origin=block[0][0]
-            )
-            continue
-        if i == 0 and not header.ids and len(block) > 500:
-            cause = (
-                f"nothing ends the first sentence for {len(block):,} words; call the column of ids 'sentence'"
-            )
-            raise InputError(cause, origin)
-        yield _tagged(block, header)
+    blocks = _sentences(rows, header)
+    if len(opening := list(islice(blocks, 2))) == 1:
+        _check_divided(opening[0], header)
+    for block in chain(opening, blocks):
+        words = [cells[header.word].strip(" ") for _, cells in block]
+        yield _tagged(block, header) if reading.annotated else Sentence.from_tokens(words, origin=block[0][0])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_corpus', 'write_corpus', 'read_texts']
 
-# %% ../../nbs/data/formats.ipynb #0c515055
+# %% ../../nbs/data/formats.ipynb #ff762af7
 import os
 import warnings
 from collections import Counter
@@ -14,10 +14,11 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, cast
 
 from .._files import StrPath, writing
+from .._relations import MAX_JOINT_LABELS
 from ._conll import format_conll
 from ._jsonl import Entry, format_jsonl
-from ._label_studio import format_tasks
 from ._offsets import Marked, settle
+from ._pre_annotations import TEMPLATE, Project, format_tasks, read_project
 from ._reading import Reading, check_choice
 from ._sources import FORMATS, JSON_ENDINGS, extension, read_entries, source_name
 from ._tags import Tagged, decode_sentences
@@ -27,7 +28,7 @@ from ..errors import DataWarning, InputError, Origin
 if TYPE_CHECKING:
     from datasets import Dataset
 
-# %% ../../nbs/data/formats.ipynb #a3046386
+# %% ../../nbs/data/formats.ipynb #15684db9
 def _sentences(entries: Sequence[Entry], reading: Reading) -> list[Sentence]:
     tagged = iter(decode_sentences([entry for entry in entries if isinstance(entry, Tagged)], reading))
     marked = iter(settle([entry for entry in entries if isinstance(entry, Marked)], reading))
@@ -36,12 +37,22 @@ def _sentences(entries: Sequence[Entry], reading: Reading) -> list[Sentence]:
     ]
 
 
+def _check_types(sentences: Iterable[Sentence]) -> None:
+    types: set[str] = set()
+    for sentence in sentences:
+        for span in sentence.spans:
+            types.update(span.types)
+            if len(types) > MAX_JOINT_LABELS:
+                cause = f"{span.label!r:.60} is past the limit of {MAX_JOINT_LABELS:,} types"
+                raise InputError(f"{cause}; are these really the tags?", sentence.place(span))
+
+
 def _in_brief(findings: Sequence[Finding]) -> str:
     counts = ", ".join(f"{n:,} {kind}" for kind, n in Counter(found.kind for found in findings).items())
     more = [f"In all: {counts}. `te-ner inspect --all` lists them"] * (len(findings) > 3)
     return "\n".join([*map(str, findings[:3]), *more])
 
-# %% ../../nbs/data/formats.ipynb #f62d9ec9
+# %% ../../nbs/data/formats.ipynb #fbae35d7
 def read_corpus(
     path: "StrPath | Dataset",  # a file (perhaps .gz), a folder of documents, hf://OWNER/NAME or a data set
     *,
@@ -55,6 +66,7 @@ def read_corpus(
     check_choice("the format", format, FORMATS)
     name, reading = source_name(path), Reading(format, scheme, nested, text_column, tag_column)
     sentences = _sentences(list(read_entries(path, reading)), reading)
+    _check_types(sentences)
     findings = reading.findings()
     if not sentences:
         why = f" that is annotated:\n{_in_brief(findings)}" if findings else ""
@@ -64,7 +76,7 @@ def read_corpus(
     found = next((known for known in reading.formats if known != "jsonl"), "jsonl")
     return Corpus(sentences, name=name, repairs=findings, format=found)
 
-# %% ../../nbs/data/formats.ipynb #d96add7c
+# %% ../../nbs/data/formats.ipynb #a2d6bf0c
 _CONLL_ENDINGS = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".tsv", ".txt")
 
 
@@ -87,27 +99,29 @@ def _format_columns(sentences: Iterable[Sentence]) -> Iterator[str]:
         warnings.warn(f"{origin}: CoNLL columns do not keep {what}; .jsonl does", DataWarning, stacklevel=3)
 
 
-def _formatted(sentences: Iterable[Sentence], format: str) -> Iterator[str]:
+def _formatted(sentences: Iterable[Sentence], format: str, project: Project = TEMPLATE) -> Iterator[str]:
     "The text of a file, a piece at a time."
     if format == "jsonl":
         return map(format_jsonl, sentences)
-    return format_tasks(sentences) if format == "label-studio" else _format_columns(sentences)
+    return format_tasks(sentences, project) if format == "label-studio" else _format_columns(sentences)
 
-# %% ../../nbs/data/formats.ipynb #58b3a39a
+# %% ../../nbs/data/formats.ipynb #8c5482ca
 def write_corpus(
     sentences: Iterable[Sentence],
     path: StrPath,  # gzipped if it ends in .gz
     *,
     format: str = "auto",  # "jsonl", "conll" or "label-studio"; by default .jsonl or .conll chooses
+    label_config: StrPath | None = None,  # for "label-studio": a file with the project's labelling config
 ) -> None:
     "Write sentences as our JSON Lines, as IOB2 columns, or as pre-annotated tasks for Label Studio."
     check_choice("the format to write", format, ("auto", "jsonl", "conll", "label-studio"))
+    project = read_project(label_config, format)
     if format == "auto":
         if extension(path) not in JSON_ENDINGS + _CONLL_ENDINGS:
             raise InputError("end the name in .jsonl or .conll to choose the format", Origin(os.fspath(path)))
         format = "jsonl" if extension(path) in JSON_ENDINGS else "conll"
     with writing(path) as file:
-        file.writelines(_formatted(sentences, format))
+        file.writelines(_formatted(sentences, format, project))
 
 # %% ../../nbs/data/formats.ipynb #524ee3ad
 def read_texts(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/model/cli.ipynb #0c5a4869
+# %% ../../nbs/model/cli.ipynb #1155daee
 import json
 import sys
 from functools import partial
@@ -21,6 +21,7 @@ from te_ner._options import (
     DeviceOption,
     FormatOption,
     JsonOption,
+    LabelConfigOption,
     ModelArgument,
     NestedOption,
     SchemeOption,
@@ -29,7 +30,7 @@ from te_ner._options import (
     TextColumnOption,
 )
 
-# %% ../../nbs/model/cli.ipynb #f015a9df
+# %% ../../nbs/model/cli.ipynb #2d7b31ad
 app = typer.Typer()
 
 
@@ -41,23 +42,24 @@ def _predict(
     to: Annotated[
         str, Option(metavar="jsonl|label-studio", help="label-studio prints tasks to import.")
     ] = "jsonl",
+    label_config: LabelConfigOption = None,
     format: FormatOption = "auto",
     text_column: TextColumnOption = None,
 ) -> None:
     "Tag texts, and print one line of JSON for each."
+    from te_ner.data._pre_annotations import read_project
     from te_ner.data._reading import check_choice
     from te_ner.data.formats import _formatted
     from te_ner.model.tagger import _in_groups
 
     check_choice("--to", to, ("jsonl", "label-studio"))
-    words, texts = None, partial(te_ner.read_texts, file, format=format, text_column=text_column)
-    if not (
-        file == "-" or Path(file).is_fifo() or Path(file).is_char_device()
-    ):  # these can be read only once
-        words = sum(len(sentence.words) for sentence in texts())
+    project = read_project(label_config, to)
+    read = partial(te_ner.read_texts, file, format=format, text_column=text_column)
+    only_once = file == "-" or Path(file).is_fifo() or Path(file).is_char_device()
+    words, texts = None if only_once else sum(len(sentence.words) for sentence in read()), read()
     tagger = te_ner.Tagger.load(model, device=device)
-    tagged = _in_groups(tagger._network, texts(), words, progress=(words or 0) > 2000)
-    sys.stdout.writelines(_formatted(tagged, to))
+    tagged = _in_groups(tagger._network, texts, words, progress=(words or 0) > 2000)
+    sys.stdout.writelines(_formatted(tagged, to, project))
 
 # %% ../../nbs/model/cli.ipynb #d2f4b640
 @app.command("evaluate")
