@@ -47,7 +47,7 @@ def annotated_findings(corpora: Sequence[Corpus], given: Taxonomy) -> Iterator[F
         kind = "subtype" if bool(only_a) != bool(only_b) else "overlap"
         yield Finding(kind, *((a, b) if only_a or not only_b else (b, a)), notes=(note,))
 
-# %% ../../nbs/learn/proposal.ipynb #68637611
+# %% ../../nbs/learn/proposal.ipynb #904e717f
 def _merged_names(types: Sequence[str], findings: Iterable[Finding]) -> dict[str, str]:
     names = {name: name for name in types}
     for finding in findings:
@@ -72,6 +72,13 @@ def _key(corpus: Corpus, corpora: Sequence[Corpus]) -> str:
     namesakes = {Path(other.name).resolve() for other in corpora if Path(other.name).name == path.name}
     return path.name if len(namesakes) == 1 else str(path.resolve())
 
+
+def _check_addressable(corpus: Corpus, corpora: Sequence[Corpus]) -> None:
+    if any(other.name == corpus.name and other.types != corpus.types for other in corpora):
+        raise InputError(f"a rule needs a corpus with a name of its own, and several are {corpus.name}")
+    if any("\ud800" <= character <= "\udfff" for character in _key(corpus, corpora)):
+        raise InputError(f"a rule needs a file name that is valid UTF-8, unlike {corpus.name}")
+
 # %% ../../nbs/learn/proposal.ipynb #70b1b669
 def _outline(corpus: Corpus) -> Corpus:
     return corpus.select({span.types: i for i, s in enumerate(corpus) for span in s.spans}.values())
@@ -87,7 +94,7 @@ def _kept_apart(corpora: Sequence[Corpus], given: Taxonomy) -> set[frozenset[str
 def _pairs(pairs: Iterable[Collection[str]], names: Mapping[str, str]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(tuple(sorted(names[name] for name in pair)) for pair in pairs))
 
-# %% ../../nbs/learn/proposal.ipynb #01a12ed7
+# %% ../../nbs/learn/proposal.ipynb #ccc59c70
 class Draft:
     "A taxonomy that grows from `given` by the findings that fit."
 
@@ -120,6 +127,8 @@ class Draft:
         tables = {key: rules for key, rules in given.corpus.items() if key not in keys}
         for corpus in self.corpora:
             if rules := _renamed(self.rules_of(corpus), corpus.types, names):
+                if rules != self.rules_of(corpus):
+                    _check_addressable(corpus, self.corpora)
                 tables[_key(corpus, self.corpora)] = rules
         model = given.model if self.model is None else _renamed(given.model, self.model.types, names)
         result = Taxonomy(corpus=tables, model=model)

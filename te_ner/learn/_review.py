@@ -15,14 +15,15 @@ import tomli_w
 from .._display import printable
 from ._proposal import Draft, Finding, _key
 
-# %% ../../nbs/learn/review.ipynb #13047171
+# %% ../../nbs/learn/review.ipynb #10422dd3
 def _comments(lines: Iterable[str], indent: str = "") -> list[str]:
     return [f"{indent}# " + printable(line).replace("\n", r"\n") for line in lines]
 
 
 def _value(value: str | Sequence[str]) -> str:
     if isinstance(value, str):
-        return tomli_w.dumps({"k": value}).removeprefix("k = ").removesuffix("\n")
+        quoted = tomli_w.dumps({"k": value}).removeprefix("k = ").removesuffix("\n")
+        return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
     return f"[{', '.join(map(_value, value))}]"
 
 # %% ../../nbs/learn/review.ipynb #81545b6f
