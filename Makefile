@@ -7,7 +7,8 @@ QUARTO_VERSION := 1.9.38
 OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint export lab docs test-install test-oldest results bench
+.PHONY: demo test lint export lab docs test-install test-oldest
+.PHONY: results results-relations results-steps results-real-case bench bench-growth
 
 demo: .venv/.base
 	$(BIN)/te-ner demo
@@ -63,7 +64,24 @@ test-oldest: $(INSTALLED)
 results: $(INSTALLED)
 	$(BIN)/python papermill_runs/run_results.py
 
+# $(call run,NOTEBOOK,RECORDS,PARAMETERS)
+run = mkdir -p papermill_runs/executed && $(BIN)/papermill papermill_runs/$(1).ipynb \
+	papermill_runs/executed/$(1).ipynb -p records papermill_runs/records/$(2) $(3)
+
+results-relations: $(INSTALLED)
+	for split in 0 1 2; do $(call run,relations,relations,-p split $$split) || exit; done
+
+results-steps: $(INSTALLED)
+	for order in 0 1 2; do $(call run,steps,steps,-p order $$order) || exit; done
+
+results-real-case: $(INSTALLED)
+	$(call run,real_case,real_case)
+
+# These two are timed: run them on an idle machine.
 bench: $(INSTALLED)
-	$(BIN)/papermill papermill_runs/expand_benchmark.ipynb .venv/expand_benchmark.ipynb --cwd papermill_runs
+	$(call run,expand_benchmark)
+
+bench-growth: $(INSTALLED)
+	$(call run,growth_benchmark)
 
 -include names.mk

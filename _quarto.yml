@@ -26,9 +26,17 @@ website:
       - section: Guides
         contents:
           - guides/own_files.ipynb
+          - guides/exports.ipynb
+          - guides/inspect.ipynb
+          - guides/relations.ipynb
+          - guides/old_model.ipynb
+          - guides/passes.ipynb
+          - guides/report.ipynb
+          - guides/long_runs.ipynb
+          - guides/real_case.ipynb
+          - guides/names.ipynb
           - guides/command_line.ipynb
           - guides/formats.ipynb
-          - guides/names.ipynb
           - guides/developing.ipynb
       - section: The methods
         contents:
@@ -40,6 +48,9 @@ website:
           - learn/methods.ipynb
           - learn/kl_bound.ipynb
           - learn/validation.ipynb
+          - learn/passes.ipynb
+          - model/stacked.ipynb
+          - learn/evidence.ipynb
           - model/decode.ipynb
           - scoring.ipynb
       - section: Name phylogeny
@@ -75,6 +86,7 @@ website:
           - data/words.ipynb
           - taxonomy.ipynb
           - learn/expand.ipynb
+          - learn/suggest.ipynb
           - learn/settings.ipynb
           - model/tagger.ipynb
           - names/api.ipynb
@@ -95,7 +107,9 @@ website:
               - data/jsonl.ipynb
               - data/records.ipynb
               - data/label_studio.ipynb
+              - data/pre_annotations.ipynb
               - data/standoff.ipynb
+              - data/xml_elements.ipynb
               - data/datasets.ipynb
               - data/offsets.ipynb
               - data/align.ipynb
@@ -107,11 +121,30 @@ website:
               - model/network.ipynb
               - model/finetuned.ipynb
               - model/frozen.ipynb
+              - model/classifier.ipynb
               - model/cache.ipynb
               - model/store.ipynb
               - model/device.ipynb
           - section: Training
-            contents: [learn/job.ipynb, learn/loop.ipynb, learn/train.ipynb]
+            contents:
+              - learn/job.ipynb
+              - learn/old_model.ipynb
+              - learn/networks.ipynb
+              - learn/loop.ipynb
+              - learn/train.ipynb
+              - learn/checkpoints.ipynb
+              - learn/lost_types.ipynb
+              - learn/proposal.ipynb
+              - learn/review.ipynb
+          - section: The report
+            contents:
+              - learn/reporting.ipynb
+              - report/facts.ipynb
+              - report/change.ipynb
+              - report/mentions.ipynb
+              - report/curves.ipynb
+              - report/page.ipynb
+              - report/card.ipynb
           - section: Names
             contents: [names/method.ipynb, names/catalogue.ipynb, names/drawing.ipynb, names/compiled.ipynb, names/cli.ipynb]
           - section: Plumbing

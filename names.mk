@@ -2,8 +2,7 @@
 .PHONY: names-results names-poster names-comparison names-ablation names-scale
 
 # $(call names_run,NOTEBOOK,PARAMETERS)
-names_run = mkdir -p papermill_runs/executed && $(BIN)/papermill papermill_runs/names_$(1).ipynb \
-	papermill_runs/executed/names_$(1).ipynb -p records papermill_runs/records/names $(2)
+names_run = $(call run,names_$(1),names,$(2))
 names_long = -p part long -p seeds 1 -p poster False
 
 names-results: names-poster names-comparison names-ablation
