@@ -15,10 +15,13 @@ FORMATS = ROOT / "tests" / "formats"
 
 # Later releases may add names, and optional parameters after these.
 SIGNATURES = {
-    "expand": "corpora taxonomy dev method mode encoder seed epochs lr batch_size device progress",
+    "expand": "corpora taxonomy dev method mode encoder seed epochs lr batch_size device progress"
+    " from_model unlabelled out",
+    "suggest_taxonomy": "corpora taxonomy from_model encoder seed device progress",
+    "Suggestion.save": "self path",
     "read_corpus": "path scheme format nested text_column tag_column",
     "read_texts": "path format text_column",
-    "write_corpus": "sentences path format",
+    "write_corpus": "sentences path format label_config",
     "diagnose": "corpora taxonomy",
     "Diagnosis.text": "self limit",
     "Finding": "kind message places",
@@ -48,11 +51,12 @@ def test_public_signatures(name):
     assert list(inspect.signature(target).parameters)[: len(expected)] == expected
 
 
-@pytest.mark.parametrize("name", ["tagger-1-frozen", "tagger-1-finetune"])
-def test_a_tagger_of_each_format_version_opens_whole(name):
+@pytest.mark.parametrize("kind", ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune"])
+def test_a_tagger_of_each_format_version_opens_whole(kind):
+    name, added = f"tagger-1-{kind}", [(9, 13, ("EVENT",))] if "stacked" in kind else []
     tagger = te_ner.Tagger.load(FORMATS / name, device="cpu")
     entities = [(e.start, e.end, e.types) for e in tagger.predict("Mira Osk left Lund")]
-    assert entities == [(0, 8, ("PERSON", "ACTOR")), (14, 18, ("LOCATION",))]
+    assert entities == [(0, 8, ("PERSON", "ACTOR")), *added, (14, 18, ("LOCATION",))]
     assert tagger.taxonomy == te_ner.Taxonomy(subtypes={"PERSON": ["ACTOR"]})
     stored = json.loads((FORMATS / name / "te_ner.json").read_text())
     assert (tagger.settings, tagger.corpora) == (stored["settings"], stored["corpora"])
