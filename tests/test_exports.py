@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tracemalloc
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -368,8 +369,8 @@ CONFIG = """<View>
 </View>"""
 
 
-@pytest.mark.filterwarnings("default::te_ner.DataWarning")
 def test_pre_annotations_take_the_names_of_the_labelling_config(write, cli):
+    warnings.simplefilter("default")
     write_corpus(corpus_of(["[Mira]PER+ACTOR left [Lund]LOC", "[Oslo]LOC"]), "a.jsonl")
     command = ["convert", "a.jsonl", "tasks.json", "--label-config", write("c.xml", CONFIG)]
     assert "add --to label-studio" in cli(*command).err

@@ -101,7 +101,8 @@ def test_overlapping_types_are_predicted_alone_and_together(train):
 
 
 def test_a_partly_labelled_dev_set_scores_its_own_types(train, toy):
-    tagger = train(toy.corpora, toy.taxonomy, dev=toy.corpora[0], method="marginal")
+    dev = toy.test.relabel({name: [name] for name in toy.corpora[0].types})
+    tagger = train(toy.corpora, toy.taxonomy, dev=dev, method="marginal")
     assert (list(tagger.validation.types), tagger.validation.unscored) == (
         ["LOCATION", "PERSON"],
         ("ATHLETE", "COMPANY"),

@@ -12,13 +12,18 @@ from safetensors.torch import load_file, save_file
 from te_ner import DataWarning, InputError, Tagger, Taxonomy, write_corpus
 
 PEOPLE, PLACES, DRUGS = "MJAT", "LPOQ", "xyzw"  # single letters, which the tiny encoder knows
+OTHERS = list(zip(PEOPLE * 4, "abcdefghijklmnop"))
 OLD = corpus_of(
-    [f"[{a}]PER went to [{b}]LOC" for a, b in product(PEOPLE, PLACES)]
+    [f"[{a}]PER visited [{b}]LOC" for a, b in product(PEOPLE, PLACES)]
     + [f"[{a}]PER took {b}" for a, b in product(PEOPLE, DRUGS)]
+    + [f"[{a}]PER visited {b}" for a, b in OTHERS]
 )
-NEW = corpus_of((f"{a} took [{b}]DRUG" for a, b in product(PEOPLE, DRUGS)), name="new")  # names no place
-FAST = {"epochs": 30, "batch_size": 32}
-SENTENCES = {"M went to L": [("M", "PER"), ("L", "LOC")], "M took x": [("M", "PER"), ("x", "DRUG")]}
+NEW = corpus_of(  # names no place
+    [f"{a} took [{b}]DRUG" for a, b in product(PEOPLE, DRUGS)] + [f"{a} visited {b}" for a, b in OTHERS],
+    name="new",
+)
+FAST = {"epochs": 30, "batch_size": 16}
+SENTENCES = {"M visited L": [("M", "PER"), ("L", "LOC")], "M took x": [("M", "PER"), ("x", "DRUG")]}
 
 
 def tagged(tagger):
@@ -30,7 +35,7 @@ def olds(train, tmp_path_factory):
     """Our two kinds of tagger, and a plain checkpoint with its labels in another order."""
     folder = tmp_path_factory.mktemp("olds")
     train(OLD, out=folder / "frozen", **FAST)
-    train(OLD, mode="finetune", lr=5e-3, out=folder / "finetune", **FAST)
+    train(OLD, mode="finetune", lr=1e-3, out=folder / "finetune", **FAST)
     hub = Path(shutil.copytree(folder / "finetune", folder / "hub"))
     (hub / "te_ner.json").unlink()
     config, weights = json.loads((hub / "config.json").read_text()), load_file(hub / "model.safetensors")
@@ -53,28 +58,28 @@ def test_old_types_are_kept_even_if_the_new_corpus_never_shows_them(train, olds,
 
 
 def test_steps_follow_each_other_and_keep_their_relations(train, olds, tmp_path):
-    actors = corpus_of(f"{'[J]ACTOR' if a == 'J' else a} went to {b}" for a, b in product(PEOPLE, PLACES))
+    actors = corpus_of(f"{'[J]ACTOR' if a == 'J' else a} visited {b}" for a, b in product(PEOPLE, PLACES))
     rules = Taxonomy({"PERSON": ["ACTOR"]}, model={"rename": {"PER": "PERSON"}})
-    second = train(actors, rules, from_model=olds / "hub", encoder=None, **FAST)
-    before = second.predict("J went to L")
+    second = train(actors, rules, from_model=olds / "hub", encoder=None)
+    before = second.predict("J visited L")
     train(NEW, Taxonomy(model={"ignore": ["LOC"]}), from_model=second, encoder=None, out=tmp_path, **FAST)
     third = Tagger.load(tmp_path)
     assert third.taxonomy.subtypes == {"PERSON": ["ACTOR"]}
-    assert found(third, "J went to L") == [("J", "PERSON:ACTOR")]
+    assert found(third, "J visited L") == [("J", "PERSON:ACTOR")]
     assert found(third, "M took x") == [("M", "PERSON"), ("x", "DRUG")]
-    assert second.predict("J went to L") == before
+    assert second.predict("J visited L") == before
 
 
 def test_finetuning_starts_from_the_old_classifier(train, olds):
     with pytest.warns(DataWarning, match="finds LOC only 0 times"):
         tagger = train(NEW, from_model=olds / "hub", encoder=None, mode="finetune", epochs=1, lr=1e-9)
-    assert found(tagger, "M went to L") == SENTENCES["M went to L"]
+    assert found(tagger, "M visited L") == SENTENCES["M visited L"]
 
 
 def test_a_fresh_student_learns_old_types_from_unlabelled_text(cli, write, olds, tiny):
     write_corpus(NEW, "new.conll")
     write_corpus(OLD.select([0, 5]), "dev.conll")
-    write("text.txt", "".join(f"{a} went to {b} .\n" for a, b in product(PEOPLE, PLACES)) * 4)
+    write("text.txt", "".join(f"{a} visited {b}\n" for a, b in product(PEOPLE, PLACES)) * 4)
     options = ["--encoder", tiny, "--epochs", 15, "--dev", "dev.conll", "--out", "model"]
     result = cli("expand", "new.conll", "--from", olds / "hub", "--unlabelled", "text.txt", *options)
     assert result.code == 0 and "forgotten" not in result.err
