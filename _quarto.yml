@@ -50,7 +50,8 @@ website:
           - learn/validation.ipynb
           - learn/passes.ipynb
           - model/stacked.ipynb
-          - learn/evidence.ipynb
+          - learn/crossings.ipynb
+            - learn/evidence.ipynb
           - model/decode.ipynb
           - scoring.ipynb
       - section: Name phylogeny

@@ -6,7 +6,7 @@ __version__ = "0.1.0"
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #502a0064
+# %% ../nbs/api.ipynb #7974223d
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -18,11 +18,12 @@ if _TYPE_CHECKING:
     from te_ner.data.words import split_words  # noqa: F401
     from te_ner.errors import DataWarning, InputError, Origin  # noqa: F401
     from te_ner.learn.expand import expand  # noqa: F401
+    from te_ner.learn.suggest import Suggestion, suggest_taxonomy  # noqa: F401
     from te_ner.model.tagger import Entities, Entity, Tagger  # noqa: F401
     from te_ner.scoring import Counts, Scores, score, score_tags  # noqa: F401
     from te_ner.taxonomy import Taxonomy  # noqa: F401
 
-# %% ../nbs/api.ipynb #f1e1b194
+# %% ../nbs/api.ipynb #0b8bd501
 _HOMES = {
     "data.corpus": ["Corpus", "Finding", "Sentence", "Span"],
     "data.diagnosis": ["Diagnosis", "diagnose"],
@@ -31,6 +32,7 @@ _HOMES = {
     "data.words": ["split_words"],
     "errors": ["DataWarning", "InputError", "Origin"],
     "learn.expand": ["expand"],
+    "learn.suggest": ["Suggestion", "suggest_taxonomy"],
     "model.tagger": ["Entities", "Entity", "Tagger"],
     "scoring": ["Counts", "Scores", "score", "score_tags"],
     "taxonomy": ["Taxonomy"],

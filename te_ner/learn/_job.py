@@ -37,7 +37,7 @@ class Job:
     old: OldModel | None = None
     contradictions: Sequence[str] = ()
 
-# %% ../../nbs/learn/job.ipynb #50661036
+# %% ../../nbs/learn/job.ipynb #44f67e95
 def _source(corpus: Corpus) -> dict[str, Any]:
     facts = {"fingerprint": corpus.fingerprint(), "sentences": len(corpus), "types": list(corpus.types)}
     return {"name": Path(corpus.name).name} | facts
@@ -74,17 +74,12 @@ def prepare(
     train, held = (corpora, dev) if dev else hold_out(corpora, seed)
     if empty := [corpus for corpus in train if not any(sentence.words for sentence in corpus)]:
         raise InputError("it has no words to train on", Origin(empty[0].name))
-    if not dev and (small := [corpus.name for corpus in held if not corpus.sentences]):
-        warnings.warn(
-            f"{', '.join(small)}: too few sentences to hold any out; scores need a dev set",
-            DataWarning,
-            stacklevel=3,
-        )
+
     return Job(space, taxonomy, train, held, list(map(_source, corpora)), train, not dev, old)
 
-# %% ../../nbs/learn/job.ipynb #51c515b4
-def case_twins(job: Job) -> Iterator[str]:
-    "A message for each two unrelated types whose names differ only in letter case."
+# %% ../../nbs/learn/job.ipynb #0771ee7d
+def case_twins(job: Job) -> Iterator[tuple[tuple[str, str], str]]:
+    "Each two unrelated types whose names differ only in letter case, and words that say so."
     sources = [source for source in (job.old, *job.train) if source is not None]
     homes = {name: source.name for source in reversed(sources) for name in source.types}
     spellings: dict[str, list[str]] = {}
@@ -93,15 +88,17 @@ def case_twins(job: Job) -> Iterator[str]:
     relations, meant = job.taxonomy._relations(), set(map(frozenset, job.taxonomy.disjoint))
     for a, b in (pair for names in spellings.values() for pair in combinations(names, 2)):
         if not relations.compatible(a, b) and frozenset((a, b)) not in meant:
-            cause = f"{a!r} ({homes[a]}) and {b!r} ({homes[b]}) differ only in letter case"
-            remedy = "In a taxonomy file, rename one of them, or list the pair under disjoint"
-            yield f"{cause}, but are trained as two disjoint types. {remedy}"
+            yield (a, b), f"{a!r} ({homes[a]}) and {b!r} ({homes[b]}) differ only in letter case"
 
-# %% ../../nbs/learn/job.ipynb #4197c467
+# %% ../../nbs/learn/job.ipynb #951c7272
 def arrange(job: Job, unlabelled: Corpus | None = None) -> Job:
     "The job in which each text stands once, on one side, with all that is known of it."
-    for message in case_twins(job):
-        warnings.warn(message, DataWarning, stacklevel=3)
+    for _, cause in case_twins(job):
+        remedy = "In a taxonomy file, rename one of them, or list the pair under disjoint"
+        warnings.warn(f"{cause}, but are trained as two disjoint types. {remedy}", DataWarning, stacklevel=3)
+    if job.held_out and (small := [corpus.name for corpus in job.dev if not corpus.sentences]):
+        cause = f"{', '.join(small)}: too few sentences to hold any out; scores need a dev set"
+        warnings.warn(cause, DataWarning, stacklevel=3)
     train = [
         without(corpus, job.dev, "are in the dev data, so they are not trained on") for corpus in job.train
     ]

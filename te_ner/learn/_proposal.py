@@ -94,7 +94,7 @@ def _kept_apart(corpora: Sequence[Corpus], given: Taxonomy) -> set[frozenset[str
 def _pairs(pairs: Iterable[Collection[str]], names: Mapping[str, str]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(tuple(sorted(names[name] for name in pair)) for pair in pairs))
 
-# %% ../../nbs/learn/proposal.ipynb #ccc59c70
+# %% ../../nbs/learn/proposal.ipynb #c897b1e2
 class Draft:
     "A taxonomy that grows from `given` by the findings that fit."
 
@@ -111,7 +111,7 @@ class Draft:
     def _views(self, taxonomy: Taxonomy) -> list[Corpus]:
         views = [taxonomy.apply(corpus) for corpus in self.corpora]
         if self.model is not None:
-            views.append(_follow(taxonomy.model, self.model, taxonomy._relations(), taxonomy._source))
+            views.insert(0, _follow(taxonomy.model, self.model, taxonomy._relations(), taxonomy._source))
         return views
 
     def names(self, findings: Sequence[Finding]) -> dict[str, str]:

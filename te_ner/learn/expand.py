@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['expand']
 
-# %% ../../nbs/learn/expand.ipynb #fa95820e
+# %% ../../nbs/learn/expand.ipynb #c39a11f2
 import os
 import tempfile
 import warnings
@@ -17,6 +17,7 @@ from .._files import StrPath, check_destination
 from ..data.corpus import Corpus, Sentence
 from ..errors import DataWarning, InputError
 from ._checkpoints import Run
+from ._crossings import colliding
 from ._job import Job, arrange, prepare
 from ._lost_types import forgotten, never_predicted
 from ._old_model import OldModel, read_old_model
@@ -26,12 +27,18 @@ from ..model._store import running
 from ..model.tagger import _MANIFEST, Tagger, _sentence
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/learn/expand.ipynb #11c8f100
+# %% ../../nbs/learn/expand.ipynb #980577ae
 def _listed(corpora: Corpus | Sequence[Corpus] | None) -> list[Corpus]:
     found = [] if corpora is None else [corpora] if isinstance(corpora, Corpus) else list(corpora)
     if not all(isinstance(corpus, Corpus) for corpus in found):
         raise TypeError("expected Corpus objects; read_corpus makes one from a file")
     return found
+
+
+def _check_taxonomy(taxonomy: Taxonomy | None) -> Taxonomy:
+    if not isinstance(taxonomy, Taxonomy | None):
+        raise TypeError("expected a Taxonomy; Taxonomy.load makes one from a file")
+    return taxonomy or Taxonomy()
 
 
 def _plain(texts: Iterable[str | Sequence[str] | Sentence]) -> Corpus:
@@ -48,7 +55,7 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return replace(read_old_model(folder), name="the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #a8ff99f9
+# %% ../../nbs/learn/expand.ipynb #48056588
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
     from te_ner.learn._reporting import documents
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
@@ -62,6 +69,7 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())
         at_risk = forgotten(described["from"], job.train, trainer.crossings) if job.old else ()
         messages = [*never_predicted(job.train, validation, network.tag), *at_risk]
+        messages += colliding(trainer.crossings, job.taxonomy)
         for message in messages:
             warnings.warn(message, DataWarning, stacklevel=3)
         tagger._documents = documents(trainer, tagger, messages)
@@ -70,7 +78,7 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         run.finish()
     return tagger
 
-# %% ../../nbs/learn/expand.ipynb #4aedcf2d
+# %% ../../nbs/learn/expand.ipynb #5571239d
 def expand(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -92,8 +100,7 @@ def expand(
     "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
     name = None if encoder is None else os.fspath(encoder)
     settings = Settings(method, mode, name, seed, epochs, lr, batch_size, device)
-    if not isinstance(taxonomy, Taxonomy | None):
-        raise TypeError("expected a Taxonomy; Taxonomy.load makes one from a file")
+    relations = _check_taxonomy(taxonomy)
     if method not in WITH_TEACHERS and (from_model is not None or unlabelled is not None):
         what = "unlabelled text" if from_model is None else "an old model"
         raise InputError(
@@ -104,5 +111,5 @@ def expand(
     train, held, plain = _listed(corpora), _listed(dev), None if unlabelled is None else _plain(unlabelled)
     with ExitStack() as cleanup:
         old = None if from_model is None else _old(from_model, cleanup)
-        job = arrange(prepare(train, taxonomy or Taxonomy(), held, seed, old), plain)
+        job = arrange(prepare(train, relations, held, seed, old), plain)
         return _learn(job, settings, progress, out)
