@@ -118,6 +118,43 @@ def test_strictness_trades_recall_for_precision(method):
     assert counts[0] < counts[1] < counts[2]
 
 
+def test_a_variant_follows_the_known_spelling_that_it_matches():
+    grouper = NameGrouper()
+    rows = grouper.group(["C++", "C#", "c++ "], entities=["a", "b", None])
+    assert partition(rows) == [["C#"], ["C++", "c++ "]]
+    assert grouper.attach(["c#"])[0].group == rows[1].group
+
+
+def test_an_entity_that_looks_like_a_gap_is_reported():
+    with pytest.warns(DataWarning, match="the entity 'NA' become one group"):
+        NameGrouper().fit(["Osk", "Lund"], entities=["NA", "NA"])
+
+
+def test_names_of_a_rare_script_are_not_joined_by_its_rarity():
+    rng = random.Random(0)
+    words = ["".join(rng.choice("bdklmnrst") + rng.choice("aeiou") for _ in range(4)) for _ in range(600)]
+    latin = [f"{a} {b}" for a, b in zip(words[::2], words[1::2])]
+    rare = "邓小平 习近平 李克强 王芳 周恩来 江泽民 毛泽东 김대중 박정희 이승만".split()
+    assert len({row.group for row in NameGrouper().group(rare + latin)[: len(rare)]}) == len(rare)
+
+
+def test_an_acronym_may_also_be_written_as_a_word():
+    assert_grouped([["North Atlantic Treaty Organization", "NATO", "Nato"], ["Lund"]])
+
+
+@pytest.mark.parametrize("arguments", [{"names": [Path("Osk")]}, {"names": list("abc"), "types": "PER"}])
+def test_what_is_not_a_column_of_text_is_refused(arguments):
+    with pytest.raises(InputError, match="must be text|for each name"):
+        NameGrouper().group(**arguments)
+
+
+def test_a_frame_has_the_files_own_columns(write):
+    grouper = NameGrouper()
+    frame = grouper.group(write("in.csv", "id,Name\n007,Mira Osk\n")).to_pandas()
+    assert frame.iloc[0].tolist()[:4] == ["007", "Mira Osk", 1, "Mira Osk"]
+    assert str(grouper.tree("MIRA OSK")) == "Mira Osk"
+
+
 def test_one_huge_group_is_reported():
     names = [f"Mira Osk {a}{b}" for a in "bcdfghjk" for b in "aeouyrst"]
     with pytest.warns(DataWarning, match="holds 64 of 64 names"):

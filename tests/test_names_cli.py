@@ -88,6 +88,27 @@ def test_attach_keeps_ids_and_saves_only_when_asked(write):
     assert names("tree model 'Mira Osk'") == "Mira Osk\n└─ Osk, Mira   (reordered)\n"
 
 
+def test_quotes_in_tsv_are_text_unless_it_is_read_as_a_spreadsheet(write):
+    write("in.tsv", 'name\n"Osk, Mira"\n')
+    with pytest.warns(DataWarning, match="in.tsv:2: the quotes around a cell are kept"):
+        names("group in.tsv --out out.tsv")
+    assert column("name") == ['"Osk, Mira"']
+    names(r"group in.tsv --out out.tsv --format csv --delimiter '\t'")
+    assert column("name") == ["Osk, Mira"]
+    write("in.tsv", 'name\n"Weird Al\nVinyl 12"\n')
+    names("group in.tsv --out out.tsv --format tsv")
+    assert column("name") == ['"Weird Al', 'Vinyl 12"']
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_other_cells_of_a_csv_file_come_out_as_they_went_in(write, end):
+    notes = ["a\r\nb\rc\nd", "x" * 200_000]
+    write("in.csv", end.join(["name,note", *(f'Osk,"{note}"' for note in notes), ""]))
+    names("group in.csv --out out.csv")
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["note"] for row in csv.DictReader(file)] == notes
+
+
 def test_a_column_called_group_is_kept(write):
     write("in.csv", "name,group\nOsk,admins")
     with pytest.warns(DataWarning, match="input_group"):
@@ -100,7 +121,11 @@ def test_a_column_called_group_is_kept(write):
     [
         ("in.txt", "Osk\n" + "x" * 1001, "", "in.txt:2: a name has at most 1,000"),
         ("in.txt", "Osk\nMalmö".encode("latin-1"), "", "in.txt:2: this is not UTF-8"),
-        ("in.txt", "Osk\t3", "", "in.txt:1: a cell holds a tab"),
+        ("in.txt", "Osk\t3", "", "in.txt:1: this looks like a table"),
+        ("in.txt", "Osk\t3", "--format txt", "in.txt:1: a cell holds a tab"),
+        ("in", '{"text": "Osk", "entities": []}', "", "in:1: this looks like JSON; use --format jsonl"),
+        ("in.txt", "Osk", "--out in.txt/out.tsv --save model", "in.txt is not a folder"),
+        ("in.tsv", 'n\tname\tz\n"a\tb"\tOsk\t', "", "in.tsv:2: a quoted cell spans lines or tabs"),
         ("in.txt", "Osk", "--count-column n", "no columns"),
         ("in.txt", "Osk", "--method fuzzy", "families or poster"),
         ("in.txt", "Osk", "--strictness nan", "must be a number"),

@@ -18,7 +18,7 @@ from ._drawing import Branch, FamilyTree
 from ._method import Forest, Method, Names
 from ._tables import Row
 
-# %% ../../nbs/names/catalogue.ipynb #de2e3461
+# %% ../../nbs/names/catalogue.ipynb #2f6620ee
 class Entry(NamedTuple):
     "`parent` and `canonical` are positions among the entries; the top of a tree has parent -1."
 
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     confidence: float
 
 
-def _sole(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def _sole(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     "The value of each text that has exactly one."
     distinct = set(pairs)
     seen = Counter(text for text, _ in distinct)
@@ -50,20 +50,22 @@ def _tally(rows: Sequence[Row]) -> list[Entry]:
     order = sorted(counts, key=lambda pair: (-counts[pair], _untidiness(pair[0]), pair[1]))
     return [Entry(*pair, counts[pair], 0, -1, -1, 0.0) for pair in order]
 
-# %% ../../nbs/names/catalogue.ipynb #028d1639
+# %% ../../nbs/names/catalogue.ipynb #b98dd1e2
 def _nodes(
     method: Method | type[Method], entries: Sequence[Entry], pins: Sequence[int]
 ) -> tuple[Names, np.ndarray]:
     "The names that the method sees, and which of them each entry is."
     keys = [method.key(entry.name) for entry in entries]
     known = _sole((key, pin) for key, pin in zip(keys, pins) if pin >= 0)
+    loose = [(key, *entry.name.casefold().split()) for key, entry in zip(keys, entries)]
+    alike = _sole((words, pin) for words, pin in zip(loose, pins) if pin >= 0)
     number: dict[tuple[str, int], int] = {}
-    node = np.array(
-        [number.setdefault((key, known.get(key, pin)), len(number)) for key, pin in zip(keys, pins)]
-    )
+    pins = [known.get(words[0], alike.get(words, pin)) for words, pin in zip(loose, pins)]
+    node = np.array([number.setdefault(pair, len(number)) for pair in zip(keys, pins)])
     spellings = [entries[k].name.strip() for k in np.unique(node, return_index=True)[1]]
+    aliases = [(k, e.name) for k, e in zip(node.tolist(), entries) if e.name != spellings[k]]
     counts = np.bincount(node, [entry.occurrences for entry in entries]).clip(1)
-    return Names(spellings, counts, np.array([pin for _, pin in number])), node
+    return Names(spellings, counts, np.array([pin for _, pin in number]), aliases), node
 
 
 def _placed(

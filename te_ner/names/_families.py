@@ -69,7 +69,7 @@ def _restrained(pairs: Pairs, scores: np.ndarray, pins: np.ndarray, allowance: i
             break
     return family, extra
 
-# %% ../../nbs/names/families.ipynb #6a5b5345
+# %% ../../nbs/names/families.ipynb #87838010
 def candidates(names: Encoded, queries: np.ndarray, recipe: Recipe) -> Pairs:
     "The pairs to score: those that involve one of the `queries`."
     size = len(names.keys)
@@ -81,7 +81,7 @@ def candidates(names: Encoded, queries: np.ndarray, recipe: Recipe) -> Pairs:
     if recipe.numbers:
         wanted &= ~clashing(names.keys, (first, second))
     if recipe.acronyms and names.mixed_case:
-        wanted &= ~(names.acronyms[first] & names.acronyms[second])
+        wanted &= ~(names.mostly_acronyms[first] & names.mostly_acronyms[second])
     return first[wanted], second[wanted]
 
 
@@ -157,7 +157,7 @@ def _forest(
     graph = Graph(xs, ys, log_p, np.full(len(family), -1e6)).only(related & ~heads[ys])
     return Forest(family, best_tree(graph), canonical, confidence(pairs, scores, family))
 
-# %% ../../nbs/names/families.ipynb #df94de86
+# %% ../../nbs/names/families.ipynb #c36bf9c6
 @dataclass(frozen=True, eq=False)
 class Families:
     "The default method, fitted."
@@ -175,7 +175,7 @@ class Families:
         recipe, size = recipe or Recipe(), len(names.spellings)
         with progress_bar("Grouping", recipe.rounds + 1, "steps", progress) as bar:
             variation = starting_variation([fold(name) for name in names.spellings])
-            encoded, family = Encoded(names.spellings, variation), pinned_families(names.pins)
+            encoded, family = Encoded(names.spellings, variation, names.aliases), pinned_families(names.pins)
             pairs, theta = candidates(encoded, np.arange(size), recipe), threshold(size, size // 4, recipe)
             latest = np.zeros(len(pairs[0]))
             for left in reversed(range(recipe.rounds)):
@@ -195,7 +195,7 @@ class Families:
         return cls(variation, theta, recipe), forest
 
     def attach(self, names: Names) -> Forest:
-        encoded, family = Encoded(names.spellings, self.variation), pinned_families(names.pins)
+        encoded, family = Encoded(names.spellings, self.variation, names.aliases), pinned_families(names.pins)
         pairs = candidates(encoded, np.flatnonzero(names.pins < 0), self.recipe)
         scores, placed = np.zeros(len(pairs[0])), np.zeros(len(family), bool)
         for _ in range(2):  # the second round is for the names that found no old group
@@ -207,7 +207,7 @@ class Families:
         return _forest(names, encoded.words, pairs, scores, log_p, family, names.pins >= 0)
 
     def describe(self, names: Names, edges: Sequence[tuple[int, int]]) -> list[str]:
-        encoded = Encoded(names.spellings, self.variation)
+        encoded = Encoded(names.spellings, self.variation, names.aliases)
         root = Root(encoded.words, pinned_families(names.pins), self.recipe.lexicon, self.recipe.padding)
         return [_describe(self, encoded, root, x, y) for x, y in edges]
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'MANIFEST', 'CATALOGUES', 'FORMAT_VERSION', 'Source', 'Column', 'GroupedName', 'Grouping', 'NameGrouper']
 
-# %% ../../nbs/names/grouper.ipynb #9b21bc48
+# %% ../../nbs/names/grouper.ipynb #58bb4438
 import json
 import math
 import os
@@ -18,14 +18,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from .._files import StrPath, read_manifest, saving
+from .._files import StrPath, check_files, read_manifest, saving
 from ..errors import DataWarning, InputError, Origin
 from ._catalogue import Catalogue, draw, extended, fit_catalogue, from_json, to_json
 from ._drawing import FamilyTree
 from ._families import Families
 from ._method import Method
 from ._poster import Poster
-from ._tables import NameTable, Row, check_length, from_columns, read_names, write_table
+from ._tables import NameTable, Row, check_length, from_columns, header, read_names, write_table
 
 # %% ../../nbs/names/grouper.ipynb #071e6944
 class GroupedName(NamedTuple):
@@ -41,7 +41,7 @@ class GroupedName(NamedTuple):
 def _cells(values: Iterable[Any]) -> list[str]:
     return ["" if value is None else str(value) for value in values]
 
-# %% ../../nbs/names/grouper.ipynb #bb2d727d
+# %% ../../nbs/names/grouper.ipynb #729671b8
 class Grouping(Sequence[GroupedName]):
     "A `GroupedName` for each input row, in order."
 
@@ -59,10 +59,12 @@ class Grouping(Sequence[GroupedName]):
         write_table(self._table, GroupedName._fields[1:], (_cells(row[1:]) for row in self), path)
 
     def to_pandas(self) -> Any:
-        "A data frame, with the input's index if the input was a pandas column."
+        "A data frame of the input's own columns, as text, and these. It keeps a pandas column's index."
         import pandas
 
-        frame = pandas.DataFrame(self._rows, columns=GroupedName._fields, index=self._index)
+        rows = [[*own.cells, *row[1:]] for own, row in zip(self._table._rows, self)]
+        titles = header(self._table._columns, GroupedName._fields[1:])
+        frame = pandas.DataFrame(rows, columns=titles, index=self._index)
         return frame.astype({"group": "Int64", "confidence": float})
 
     def __repr__(self) -> str:
@@ -77,7 +79,7 @@ class Grouping(Sequence[GroupedName]):
             f"<caption>{caption}</caption><tr>{head}</tr><tr>{'</tr><tr>'.join(rows)}</tr></table>"
         )
 
-# %% ../../nbs/names/grouper.ipynb #86c0b7d5
+# %% ../../nbs/names/grouper.ipynb #8184e89f
 METHODS: dict[str, type[Method]] = {"families": Families, "poster": Poster}
 MANIFEST, CATALOGUES, FORMAT_VERSION = "names.json", "catalogues.json", 1
 Source = Iterable[Any] | NameTable | StrPath
@@ -114,6 +116,13 @@ def _grouping(catalogues: dict[str, Catalogue], table: NameTable, source: Source
     return Grouping(table, [place(row) for row in table._rows], None if callable(index) else index)
 
 
+def _warn_of_gaps(table: NameTable) -> None:
+    gaps = [row for row in table._rows if row.entity in ("NA", "N/A", "#N/A", "NULL", "None", "nan", "NaN")]
+    if len(gaps) > 1:
+        cause = f"{gaps[0].origin}: the rows with the entity {gaps[0].entity!r} become one group"
+        warnings.warn(f"{cause}; if it means unknown, leave those cells empty", DataWarning, stacklevel=3)
+
+
 def _warn_if_lumped(catalogue: Catalogue) -> None:
     sizes = Counter(entry.canonical for entry in catalogue.entries if not entry.entity)
     for canonical, size in sizes.items():
@@ -124,7 +133,7 @@ def _warn_if_lumped(catalogue: Catalogue) -> None:
                 f"{cause}; if they are not one entity, raise the strictness", DataWarning, stacklevel=3
             )
 
-# %% ../../nbs/names/grouper.ipynb #a7f69982
+# %% ../../nbs/names/grouper.ipynb #af13a286
 class NameGrouper:
     "Groups the variants of names, without labels or with some."
 
@@ -152,6 +161,7 @@ class NameGrouper:
     ) -> Self:
         "Learn how these names vary and find their groups, forgetting any earlier names."
         table, ids = _table(names, count=counts, entity=entities, type=types), count(1)
+        _warn_of_gaps(table)
         self._catalogues = {
             kind: self._fit(rows, ids) for kind, rows in _by_type(table, METHODS[self._method])
         }
@@ -184,10 +194,11 @@ class NameGrouper:
 
     def tree(self, group: int | str) -> FamilyTree:
         "A family as a tree, given its id or one of its names."
-        field = "group" if isinstance(group, Integral) else "name"
-        found = {
-            e.group: old for old in self._fitted().values() for e in old.entries if getattr(e, field) == group
-        }
+        field, key = "group" if isinstance(group, Integral) else "name", METHODS[self._method].key
+        entries = [(entry, old) for old in self._fitted().values() for entry in old.entries]
+        found = {entry.group: old for entry, old in entries if getattr(entry, field) == group}
+        if not found and isinstance(group, str):
+            found = {entry.group: old for entry, old in entries if key(entry.name) == key(group)}
         if len(found) > 1:
             raise InputError(f"{group!r} is in groups {sorted(found)}; ask for one by its id")
         if not found:
@@ -206,6 +217,7 @@ class NameGrouper:
     def load(cls, folder: StrPath) -> Self:
         "Open a saved model."
         manifest = read_manifest(folder, MANIFEST, FORMAT_VERSION)
+        check_files(folder, manifest)
         try:
             grouper = cls(manifest["method"], strictness=manifest["strictness"])
             content = json.loads((Path(folder) / CATALOGUES).read_text(encoding="utf-8"))

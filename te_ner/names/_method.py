@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-# %% ../../nbs/names/method.ipynb #88ff164c
+# %% ../../nbs/names/method.ipynb #fcf09313
 class Names(NamedTuple):
     "Distinct names of one type."
 
     spellings: Sequence[str]
     counts: np.ndarray
     pins: np.ndarray  # equal for names known to be one entity, different for different ones; -1 if unknown
+    aliases: Sequence[tuple[int, str]] = ()  # further spellings of a name's key, each with its position
 
 
 def unlabelled(spellings: Sequence[str]) -> Names:

@@ -6,7 +6,7 @@
 __all__ = ['BY_WORDS', 'BY_LETTERS', 'ACRONYM', 'COPIED', 'RESPELLED', 'INITIAL', 'START_CHANNEL', 'START_WORD', 'START_CHOICES',
            'Variation', 'starting_variation', 'Matches', 'swapped', 'Encoded', 'Mutations', 'mutations', 'relearn']
 
-# %% ../../nbs/names/variation.ipynb #a3d116c0
+# %% ../../nbs/names/variation.ipynb #b5b699d4
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from . import _lattice as lattice
 from ._candidates import fold, is_acronym
 from ._compiled import Ragged, compiled, row
 from ._lattice import Tables
-from ._root import Root, Words
+from ._root import Root, Words, script_of
 from ._transducer import Transducer, log_probabilities, reestimate, smoothed, untrained
 
 # %% ../../nbs/names/variation.ipynb #19b8b88d
@@ -139,15 +139,19 @@ def _abbreviate(keys: Ragged, giving: np.ndarray, xs: np.ndarray, ys: np.ndarray
         result[k] = written[-1]
     return result
 
-# %% ../../nbs/names/variation.ipynb #25b2b33f
+# %% ../../nbs/names/variation.ipynb #3e547123
 class Encoded:
     "A list of names in the forms that the channels read."
 
-    def __init__(self, names: Sequence[str], variation: Variation) -> None:
+    def __init__(
+        self, names: Sequence[str], variation: Variation, aliases: Sequence[tuple[int, str]] = ()
+    ) -> None:
         self.keys = [fold(name) for name in names]
-        self.acronyms = np.array([is_acronym(name) for name in names])
+        self.mostly_acronyms = np.array([is_acronym(name) for name in names])
+        self.acronyms = self.mostly_acronyms.copy()  # "Nato" is one too, if "NATO" is in the list
+        self.acronyms[[k for k, alias in aliases if is_acronym(alias)]] = True
         self.mixed_case = 2 * sum(name.isupper() for name in names) <= len(names)
-        self.words = Words(self.keys)
+        self.words = Words(self.keys, [script_of(name) for name in names])
         self.spelled = variation.spelling.encode(self.words.vocabulary)
         self.whole = variation.whole.encode(self.keys)
         self.giving = np.array([chance for key in self.keys for chance in _giving(key)])
