@@ -52,6 +52,7 @@ website:
           - model/stacked.ipynb
           - learn/crossings.ipynb
           - learn/evidence.ipynb
+          - learn/relation_rule.ipynb
           - model/decode.ipynb
           - scoring.ipynb
       - section: Name phylogeny

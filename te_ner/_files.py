@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StrPath', 'NOT_TEXT', 'LONGEST', 'Lines', 'read_pieces', 'check_size', 'whole_lines', 'whole_text', 'read_lines',
            'explaining', 'writing', 'changed_files', 'check_files', 'read_manifest', 'Document', 'document',
-           'read_documents', 'check_destination', 'saving']
+           'read_documents', 'check_writable', 'check_destination', 'saving']
 
 # %% ../nbs/files.ipynb #bfd62321
 import gzip
@@ -189,7 +189,16 @@ def read_documents(folder: StrPath, content: dict[str, Any], names: Iterable[str
             found[name] = Document(Path(folder, name).read_bytes(), content.get("sha256", {}).get(name))
     return found
 
-# %% ../nbs/files.ipynb #1b0682f0
+# %% ../nbs/files.ipynb #34e8e668
+def check_writable(path: StrPath) -> None:
+    "Raise `InputError` unless something can be created at `path`."
+    try:
+        folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write there: {error.strerror}", Origin(os.fspath(path))) from error
+
+
 def check_destination(folder: StrPath, manifest: str) -> None:
     "Raise `InputError` unless a model can be saved at `folder`."
     path, origin = Path(folder).resolve(), Origin(os.fspath(folder))
@@ -199,10 +208,7 @@ def check_destination(folder: StrPath, manifest: str) -> None:
         raise InputError("a mount point cannot be replaced; choose a folder inside it", origin)
     if path.exists() and not (path.is_dir() and ((path / manifest).is_file() or not any(path.iterdir()))):
         raise InputError("this exists and is not a saved model; choose a new or empty folder", origin)
-    try:
-        tempfile.TemporaryFile(dir=next(parent for parent in path.parents if parent.exists())).close()
-    except OSError as error:
-        raise InputError(f"cannot write there: {error.strerror}", origin) from error
+    check_writable(folder)
 
 # %% ../nbs/files.ipynb #7562b071
 def _carry_over(old: Path, new: Path, manifest: str, documents: Mapping[str, Document]) -> None:

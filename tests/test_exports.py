@@ -541,3 +541,9 @@ def test_texts_stream_in_constant_memory(write, monkeypatch, name, unit):
     monkeypatch.setattr("te_ner.data.corpus.split_words", lambda text: ())  # slow while memory is traced
     write(name, unit.format("a" * 5_000) * 400)
     assert peak(lambda: sum(1 for _ in read_texts(name))) < 500_000  # a quarter of the file
+
+
+@pytest.mark.parametrize("record", [{"text": "a", "body": "b"}, {"tokens": ["a"]}, {"data": {"text": "a"}}])
+def test_a_mistyped_text_column_is_not_replaced_by_another(write, record):
+    with pytest.raises(InputError, match="--text-column"):
+        list(read_texts(write("a.jsonl", json.dumps(record)), text_column="boddy"))

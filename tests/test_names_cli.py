@@ -105,7 +105,7 @@ def test_other_cells_of_a_csv_file_come_out_as_they_went_in(write, end):
     notes = ["a\r\nb\rc\nd", "x" * 200_000]
     write("in.csv", end.join(["name,note", *(f'Osk,"{note}"' for note in notes), ""]))
     names("group in.csv --out out.csv")
-    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["note"] for row in csv.DictReader(file)] == notes
 
 
@@ -124,7 +124,7 @@ def test_a_column_called_group_is_kept(write):
         ("in.txt", "Osk\t3", "", "in.txt:1: this looks like a table"),
         ("in.txt", "Osk\t3", "--format txt", "in.txt:1: a cell holds a tab"),
         ("in", '{"text": "Osk", "entities": []}', "", "in:1: this looks like JSON; use --format jsonl"),
-        ("in.txt", "Osk", "--out in.txt/out.tsv --save model", "in.txt is not a folder"),
+        ("in.txt", "Osk", "--out in.txt/out.tsv --save model", "cannot write there"),
         ("in.tsv", 'n\tname\tz\n"a\tb"\tOsk\t', "", "in.tsv:2: a quoted cell spans lines or tabs"),
         ("in.txt", "Osk", "--count-column n", "no columns"),
         ("in.txt", "Osk", "--method fuzzy", "families or poster"),

@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,29 @@ def test_spans_with_two_types_need_no_model(suggest):
     assert "60 mentions as both" in found.text
 
 
+def test_texts_that_are_labelled_twice_are_compared_without_a_model():
+    people, most = labelled("a", {"PER": PEOPLE}), labelled("a", {"MOST": PEOPLE[:15]})
+    found = suggest_taxonomy([people, replace(most, name="b")], encoder="no/such-model")
+    assert found.taxonomy == Taxonomy({"PER": ["MOST"]})
+    assert "150 of 180 (83%) PER mentions in a are MOST in the same texts of b" in found.text
+
+
+def test_a_subtype_that_is_labelled_beside_its_parent(suggest):
+    found = suggest({"PER": PEOPLE}, {"PER": SINGERS + JUDGES, "ACTOR": ACTORS})
+    assert found.taxonomy == Taxonomy({"PER": ["ACTOR"]})
+
+
+def test_rules_keep_their_keys_and_follow_a_rename(tiny, write):
+    old = labelled("one/train", {"PER": PEOPLE})
+    new = labelled("two/train", {"HUMAN": PEOPLE})
+    given = Taxonomy(corpus={write("dev", ""): {"rename": {"h": "HUMAN"}}, "./one/train": {"types": ["PER"]}})
+    assert suggest_taxonomy([old, new], given, encoder=tiny, progress=False).taxonomy.corpus == {
+        "dev": {"rename": {"h": "PER"}},
+        "./one/train": {"types": ["PER"]},
+        "two/train": {"rename": {"HUMAN": "PER"}},
+    }
+
+
 def test_an_old_model_stands_in_for_a_corpus_and_keeps_its_names(suggest, train):
     relations = Taxonomy({"PER": ["ACTOR"]})
     old = train(labelled("old", {"PER": PEOPLE, "ACTOR": ACTORS, "LOC": PLACES}), relations)
@@ -77,7 +101,7 @@ def test_one_name_is_too_little_evidence_and_the_file_says_so(suggest):
     found = suggest({"PER": PEOPLE, "Loc": PLACES}, {"ACTOR": "A", "LOC": "S"})
     assert found.taxonomy == Taxonomy()
     assert "Left disjoint: about 100% of ACTOR is PER" in found.text
-    assert "Hard to judge: ACTOR has only 10 mentions in b" in found.text
+    assert "Hard to judge: b has few mentions of ACTOR (10)" in found.text
     assert "'Loc' (a) and 'LOC' (b) differ only in letter case" in found.text
 
 

@@ -46,14 +46,15 @@ def objects(value: Any, what: str, origin: Origin) -> list[Record]:
         raise InputError(f'"{what}" must be a list of objects, not {value!r:.80}', origin)
     return value or []
 
-# %% ../../nbs/data/jsonl.ipynb #829e80e1
+# %% ../../nbs/data/jsonl.ipynb #e683538f
 def tag_key(record: Record, reading: Reading) -> str | None:
     return reading.tag_column or next((k for k in ("ner_tags", "tags", "labels", "ner") if k in record), None)
 
 
 def token_key(record: Record, reading: Reading) -> str | None:
     "The key of the words, if `record` lists them. Beside a `text`, they count only if they are tagged."
-    keys = [reading.text_column] if reading.text_column in record else ["tokens", "words"]
+    named = reading.text_column
+    keys = [named] if named and (named in record or not reading.annotated) else ["tokens", "words"]
     key = next((key for key in keys if isinstance(record.get(key), list)), None)
     if key is None or "text" not in record or key == reading.text_column:
         return key
@@ -84,16 +85,16 @@ def tagged_record(record: Record, key: str, origin: Origin, reading: Reading) ->
         raise InputError(f"{len(tokens)} tokens but {len(tags)} tags", origin)
     return Tagged(tokens, tags, [origin] * max(1, len(tokens)), extra)
 
-# %% ../../nbs/data/jsonl.ipynb #1f17b452
+# %% ../../nbs/data/jsonl.ipynb #1a9f437a
 def _is_range(pair: Any, text: str) -> bool:
     whole = isinstance(pair, list) and len(pair) == 2 and all(type(n) is int for n in pair)
     return whole and 0 <= pair[0] <= pair[1] <= len(text)
 
 
 def text_key(record: Record, reading: Reading) -> str:
-    "The key that the user named. Files without it, such as another corpus of the same run, keep `text`."
+    "The key that the user named. Corpora without it, such as another one of the same run, keep `text`."
     named = reading.text_column
-    return named if named and (named in record or "text" not in record) else "text"
+    return named if named and (named in record or "text" not in record or not reading.annotated) else "text"
 
 
 def _plain(record: Record, origin: Origin, reading: Reading) -> Sentence:

@@ -54,10 +54,11 @@ def _rebuilt(rows: Sequence[tuple[Origin, Record]]) -> Record:
         used.update(controls)
     return {"data": {k: v for k, v in rows[0][1].items() if k not in used}, "annotations": annotations}
 
-# %% ../../nbs/data/label_studio.ipynb #2686a017
+# %% ../../nbs/data/label_studio.ipynb #70384631
 def _text_key(data: Record, origin: Origin, reading: Reading) -> str:
     strings = [key for key, value in data.items() if isinstance(value, str) and key != "id"]
-    for key in (reading.text_column, "text", strings[0] if len(strings) == 1 else None):
+    usual = ("text", strings[0] if len(strings) == 1 else None)
+    for key in (reading.text_column, *(usual if reading.annotated or not reading.text_column else ())):
         if key in strings:
             return key
     cause = (

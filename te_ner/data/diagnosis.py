@@ -182,11 +182,12 @@ def _unlabelled(corpora: Sequence[Corpus]) -> list[Finding]:
                 ranked.append((-len(at) / len(places), finding))
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
-# %% ../../nbs/data/diagnosis.ipynb #a7e32d03
+# %% ../../nbs/data/diagnosis.ipynb #2d08831e
 _KINDS = {
     "left-out": "Texts left out",
     "dropped": "Spans and annotations dropped",
     "repaired": "Spans repaired",
+    "unconfirmed": "Annotation that nobody confirmed",
     "unread": "Other annotation",
     "rare-type": f"Rare types, with under {_RARE} mentions",
     "similar-types": "Types with nearly the same name",

@@ -28,7 +28,7 @@ from ..errors import DataWarning, InputError, Origin
 if TYPE_CHECKING:
     from datasets import Dataset
 
-# %% ../../nbs/data/formats.ipynb #15684db9
+# %% ../../nbs/data/formats.ipynb #47389b19
 def _sentences(entries: Sequence[Entry], reading: Reading) -> list[Sentence]:
     tagged = iter(decode_sentences([entry for entry in entries if isinstance(entry, Tagged)], reading))
     marked = iter(settle([entry for entry in entries if isinstance(entry, Marked)], reading))
@@ -47,12 +47,12 @@ def _check_types(sentences: Iterable[Sentence]) -> None:
                 raise InputError(f"{cause}; are these really the tags?", sentence.place(span))
 
 
-def _in_brief(findings: Sequence[Finding]) -> str:
+def _in_brief(findings: Sequence[Finding], hint: str = "") -> str:
     counts = ", ".join(f"{n:,} {kind}" for kind, n in Counter(found.kind for found in findings).items())
-    more = [f"In all: {counts}. `te-ner inspect --all` lists them"] * (len(findings) > 3)
+    more = [f"In all: {counts}{hint}"] * (len(findings) > 3)
     return "\n".join([*map(str, findings[:3]), *more])
 
-# %% ../../nbs/data/formats.ipynb #fbae35d7
+# %% ../../nbs/data/formats.ipynb #b906e523
 def read_corpus(
     path: "StrPath | Dataset",  # a file (perhaps .gz), a folder of documents, hf://OWNER/NAME or a data set
     *,
@@ -72,7 +72,7 @@ def read_corpus(
         why = f" that is annotated:\n{_in_brief(findings)}" if findings else ""
         raise InputError(f"the file holds no sentence{why}", Origin(name))
     if findings:
-        warnings.warn(_in_brief(findings), DataWarning, stacklevel=2)
+        warnings.warn(_in_brief(findings, ". `te-ner inspect --all` lists them"), DataWarning, stacklevel=2)
     found = next((known for known in reading.formats if known != "jsonl"), "jsonl")
     return Corpus(sentences, name=name, repairs=findings, format=found)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/learn/cli.ipynb #8d35f745
+# %% ../../nbs/learn/cli.ipynb #a210236c
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 import te_ner
 from .._display import Table, printable
-from .._files import check_destination
+from .._files import check_destination, check_writable
 from te_ner._options import (
     DeviceOption,
     FormatOption,
@@ -106,7 +106,7 @@ def _expand(
     print(printable(f"Saved the tagger in {out}"))
     print(printable(f"Its report, which quotes the training data, is {Path(out, _REPORT)}"))
 
-# %% ../../nbs/learn/cli.ipynb #45d3415a
+# %% ../../nbs/learn/cli.ipynb #414d4fcc
 @app.command("relations")
 def _relations(
     corpora: _Corpora,
@@ -125,6 +125,8 @@ def _relations(
     "Suggest a taxonomy file: which types are the same, subtypes or overlapping."
     if out is not None and out.exists():
         raise InputError(f"{out} exists, and may hold your edits; delete it, or choose another name")
+    if out is not None:
+        check_writable(out)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
     listed = [te_ner.read_corpus(path, text_column=text_column, **reading) for path in corpora]
     known = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)

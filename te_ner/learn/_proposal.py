@@ -47,7 +47,7 @@ def annotated_findings(corpora: Sequence[Corpus], given: Taxonomy) -> Iterator[F
         kind = "subtype" if bool(only_a) != bool(only_b) else "overlap"
         yield Finding(kind, *((a, b) if only_a or not only_b else (b, a)), notes=(note,))
 
-# %% ../../nbs/learn/proposal.ipynb #904e717f
+# %% ../../nbs/learn/proposal.ipynb #a13f303a
 def _merged_names(types: Sequence[str], findings: Iterable[Finding]) -> dict[str, str]:
     names = {name: name for name in types}
     for finding in findings:
@@ -67,16 +67,18 @@ def _renamed(rules: Mapping[str, Any], types: Iterable[str], names: Mapping[str,
     return {key: value for key, value in result.items() if value or key == "types"}
 
 
-def _key(corpus: Corpus, corpora: Sequence[Corpus]) -> str:
-    path = Path(corpus.name)
+def _key(corpus: Corpus, corpora: Sequence[Corpus], given: Taxonomy) -> str:
+    path, own = Path(corpus.name), _key_for(corpus, given.corpus, given._source)
+    if own and Path(own).resolve() == path.resolve():
+        return own
     namesakes = {Path(other.name).resolve() for other in corpora if Path(other.name).name == path.name}
-    return path.name if len(namesakes) == 1 else str(path.resolve())
+    return path.name if len(namesakes) == 1 else corpus.name
 
 
-def _check_addressable(corpus: Corpus, corpora: Sequence[Corpus]) -> None:
+def _check_addressable(corpus: Corpus, corpora: Sequence[Corpus], key: str) -> None:
     if any(other.name == corpus.name and other.types != corpus.types for other in corpora):
         raise InputError(f"a rule needs a corpus with a name of its own, and several are {corpus.name}")
-    if any("\ud800" <= character <= "\udfff" for character in _key(corpus, corpora)):
+    if any("\ud800" <= character <= "\udfff" for character in key):
         raise InputError(f"a rule needs a file name that is valid UTF-8, unlike {corpus.name}")
 
 # %% ../../nbs/learn/proposal.ipynb #70b1b669
@@ -94,7 +96,7 @@ def _kept_apart(corpora: Sequence[Corpus], given: Taxonomy) -> set[frozenset[str
 def _pairs(pairs: Iterable[Collection[str]], names: Mapping[str, str]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(tuple(sorted(names[name] for name in pair)) for pair in pairs))
 
-# %% ../../nbs/learn/proposal.ipynb #c897b1e2
+# %% ../../nbs/learn/proposal.ipynb #f269d0cd
 class Draft:
     "A taxonomy that grows from `given` by the findings that fit."
 
@@ -124,12 +126,12 @@ class Draft:
     def _rules(self, names: Mapping[str, str]) -> Taxonomy:
         given = self.given
         keys = [_key_for(corpus, given.corpus, given._source) for corpus in self.corpora]
-        tables = {key: rules for key, rules in given.corpus.items() if key not in keys}
+        tables = {key: _renamed(rules, (), names) for key, rules in given.corpus.items() if key not in keys}
         for corpus in self.corpora:
             if rules := _renamed(self.rules_of(corpus), corpus.types, names):
+                tables[key := _key(corpus, self.corpora, given)] = rules
                 if rules != self.rules_of(corpus):
-                    _check_addressable(corpus, self.corpora)
-                tables[_key(corpus, self.corpora)] = rules
+                    _check_addressable(corpus, self.corpora, key)
         model = given.model if self.model is None else _renamed(given.model, self.model.types, names)
         result = Taxonomy(corpus=tables, model=model)
         for before, after in zip(self.views, self._views(result)):

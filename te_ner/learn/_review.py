@@ -60,7 +60,7 @@ def _table(
             lines.append(f"{_value(old)} = {_value(new)}")
         yield lines
 
-# %% ../../nbs/learn/review.ipynb #71668223
+# %% ../../nbs/learn/review.ipynb #17184883
 _HEADER = [
     "Suggested by te-ner relations. Read the evidence, delete what is wrong, and give the file",
     "to te-ner expand with --taxonomy. Types that it does not relate are disjoint.",
@@ -81,10 +81,14 @@ def review_text(draft: Draft, near: Sequence[Finding] = (), remarks: Sequence[st
         for line in _array(_value(parent), ((child, notes["subtype", parent, child]) for child in children))
     ]
     blocks.append(["[subtypes]", *families] if families else [])
-    earlier = {_key(corpus, draft.corpora): draft.rules_of(corpus) for corpus in draft.corpora}
+    earlier = {_key(corpus, draft.corpora, given): draft.rules_of(corpus) for corpus in draft.corpora}
     for key, rules in taxonomy.corpus.items():
         blocks += _table(f"corpus.{_value(key)}", rules, earlier.get(key, {}), notes)
     blocks += _table("model", taxonomy.model, given.model, notes)
+    if any(finding.kind == "same" for finding in draft.accepted):
+        blocks.append(
+            _comments(["A rename is for its own file. Copy it for a dev or test file with those labels."])
+        )
     blocks += [_comments([f"Left out, because {why}:", *finding.notes]) for finding, why in draft.refused]
     blocks += [_comments(finding.notes) for finding in sorted(near, key=lambda f: -f.strength)]
     return "\n\n".join("\n".join(block) for block in [*blocks, _comments(remarks)] if block) + "\n"

@@ -121,7 +121,7 @@ def _log_probs(teacher: Network, corpus: Corpus, teaching: Teaching) -> np.ndarr
         run.save(stage, {"log_p": log_p}, {})
     return log_p
 
-# %% ../../nbs/learn/train.ipynb #bb1c2ce4
+# %% ../../nbs/learn/train.ipynb #21e44099
 class Trainer(Teaching):
     "Trains the networks of one job."
 
@@ -144,10 +144,12 @@ class Trainer(Teaching):
         return self._train("Student", self.networks.student, job.space, corpora, method, dev)
 
     def teacher_scores(self) -> dict[str, Counts]:
-        "How well each type was found before the expansion: its first teacher's counts on the dev data."
+        "How well each type was found before the expansion: its oldest teacher's counts on the dev data."
+        oldest_first = [source.types for source in (self.job.old, *self.job.train) if source is not None]
         parts = [
-            pooled_scores(seen_through(self.job.dev, types), types, net.tag)
-            for types, net in reversed(self.teachers.items())
+            pooled_scores(seen_through(self.job.dev, types), types, self.teachers[types].tag)
+            for types in reversed(dict.fromkeys(oldest_first))
+            if types in self.teachers
         ]
         return dict(sorted({name: counts for part in parts for name, counts in part.types.items()}.items()))
 

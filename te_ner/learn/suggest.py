@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Suggestion', 'suggest_taxonomy']
 
-# %% ../../nbs/learn/suggest.ipynb #95e98d7b
+# %% ../../nbs/learn/suggest.ipynb #7f9cf02c
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -16,7 +16,7 @@ from .._files import StrPath, writing
 from ..data.corpus import Corpus
 from ..errors import InputError
 from ._crossings import Tally
-from ._evidence import Evidence, Source, open_pairs
+from ._evidence import Evidence, Source, doubts
 from ._job import Job, case_twins, prepare
 from ._old_model import OldModel, inherit
 from ._proposal import Draft, annotated_findings
@@ -43,7 +43,7 @@ class Suggestion:
     def __repr__(self) -> str:
         return self.text
 
-# %% ../../nbs/learn/suggest.ipynb #e921f63c
+# %% ../../nbs/learn/suggest.ipynb #8ceac088
 def _sources(job: Job) -> list[Source]:
     parts: dict[tuple[str, ...], list[tuple[Corpus, Corpus]]] = {}
     for train, held in zip(job.train, job.dev):
@@ -57,20 +57,18 @@ def _sources(job: Job) -> list[Source]:
 
 
 def _evidence(job: Job, settings: Settings, progress: bool) -> Evidence:
-    sources = _sources(job)
-    evidence = Evidence(sources, list(open_pairs(sources, job.taxonomy)))
+    evidence = Evidence(_sources(job), job.taxonomy)
     if wanted := evidence.wanted():
         from te_ner.learn._train import Teaching  # starts torch, so only after the input has passed
 
         with running():
             teaching = Teaching(job, settings, progress)
-            for teacher, corpus in wanted:
-                sentences = corpus.held_out if teacher is corpus else corpus.sentences
+            for (teacher, corpus), sentences in wanted.items():
                 guesses = teaching.teacher(teacher.types).tag(sentences)
-                evidence.tallies[teacher, corpus] = Tally(zip(sentences, guesses))
+                evidence.tallies[teacher, corpus] = Tally(sentences, (guess.spans for guess in guesses))
     return evidence
 
-# %% ../../nbs/learn/suggest.ipynb #b10b3378
+# %% ../../nbs/learn/suggest.ipynb #9705573b
 def _draft(corpora: Sequence[Corpus], given: Taxonomy, old: OldModel | None) -> Draft:
     if not corpora:
         raise InputError("there is no corpus to compare")
@@ -110,4 +108,4 @@ def suggest_taxonomy(
     findings = list(evidence.findings())
     result = draft.add(finding for finding in findings if finding.kind != "near")
     near = [finding for finding in findings if finding.kind == "near"]
-    return Suggestion(result, review_text(draft, near, [*_twins(job, draft), *evidence.doubts()]))
+    return Suggestion(result, review_text(draft, near, [*_twins(job, draft), *doubts(evidence)]))

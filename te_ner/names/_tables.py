@@ -6,7 +6,7 @@
 __all__ = ['LONGEST', 'Cells', 'Row', 'NameTable', 'check_length', 'from_columns', 'read_names', 'check_output', 'header',
            'write_table']
 
-# %% ../../nbs/names/tables.ipynb #66509bc5
+# %% ../../nbs/names/tables.ipynb #1fb75929
 import csv
 import io
 import json
@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._files import LONGEST as LONGEST_LINE
-from .._files import Lines, StrPath, read_lines, read_pieces, whole_lines, writing
+from .._files import Lines, StrPath, check_writable, read_lines, read_pieces, whole_lines, writing
 from ..errors import DataWarning, InputError, Origin
 
 # %% ../../nbs/names/tables.ipynb #d71350ce
@@ -239,13 +239,12 @@ def read_names(
     wanted = {"name": name_column, "count": count_column, "entity": entity_column, "type": type_column}
     return _from_cells(lines, wanted, file)
 
-# %% ../../nbs/names/tables.ipynb #556b4782
+# %% ../../nbs/names/tables.ipynb #97c07bb5
 def check_output(table: NameTable, path: StrPath) -> None:
     "Raise `InputError` unless the table's rows can be written to `path`."
     if _format_of(path) not in ("tsv", "csv") or Path(path).is_dir():
         raise InputError("the output must be a .tsv or .csv file", Origin(os.fspath(path)))
-    if files := [folder for folder in Path(path).parents if folder.is_file()]:
-        raise InputError(f"cannot write it: {files[0]} is not a folder", Origin(os.fspath(path)))
+    check_writable(path)
     if _format_of(path) == "tsv":
         for cells, origin in [(table._columns, None), *((row.cells, row.origin) for row in table._rows)]:
             if re.search("[\t\r\n]", "".join(cells)):
