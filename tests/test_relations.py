@@ -105,6 +105,16 @@ def test_one_name_is_too_little_evidence_and_the_file_says_so(suggest):
     assert "'Loc' (a) and 'LOC' (b) differ only in letter case" in found.text
 
 
+def test_a_teacher_that_tags_everything_relates_nothing(train, tiny):
+    old = labelled("a", {"PER": PEOPLE})
+    new = corpus_of([f"[{letter}]LOC a b c" for letter in PLACES * 2], name="b")  # shows no other name
+    found = suggest_taxonomy([old, new], encoder=tiny, progress=False)
+    assert found.taxonomy == Taxonomy() and "Left disjoint" in found.text
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        train([old, new])
+    assert not [warning for warning in caught if "same spans" in str(warning.message)]
+
+
 def test_the_command_writes_a_file_that_expand_takes(cli, tiny):
     hostile = 'x"]\\#<b>'
     write_corpus(labelled("a", {"PER": PEOPLE}), "old.conll")

@@ -23,10 +23,14 @@ from ..taxonomy import Taxonomy
 def _same_mention(a: Span, b: Span) -> bool:
     return 2 * (min(a.end, b.end) - max(a.start, b.start)) >= max(a.end - a.start, b.end - b.start)
 
-# %% ../../nbs/learn/crossings.ipynb #0d66cbf2
+# %% ../../nbs/learn/crossings.ipynb #9e1d2b19
 class Rate(NamedTuple):
     part: int
     whole: int
+
+    @property
+    def never(self) -> bool:
+        return self.part == 0 and self.whole >= 5
 
     def __str__(self) -> str:
         return f"{self.part:,} of {self.whole:,} ({self.part / max(self.whole, 1):.0%})"
@@ -91,18 +95,26 @@ def shared_tally(corpus: Iterable[Sentence], other: Iterable[Sentence]) -> Tally
     shared = [sentence for sentence in corpus if text_key(sentence) in copies]
     return Tally(shared, (list(_carried(copies[text_key(s)], s)) for s in shared))
 
-# %% ../../nbs/learn/crossings.ipynb #7bd1079a
+# %% ../../nbs/learn/crossings.ipynb #2dd0ddd6
 def colliding(crossings: Sequence[Crossing], taxonomy: Taxonomy) -> Iterator[str]:
     "A message for each two disjoint types that keep landing on the same mentions."
     relations, told = taxonomy._relations(), set[frozenset[str]]()
-    for corpus, types, guesses in crossings:
-        tally, both_know = Tally(corpus, (guess.spans for guess in guesses)), {*types} & {*corpus.types}
+    tallies = [(c.corpus, c.types, Tally(c.corpus, (guess.spans for guess in c.guesses))) for c in crossings]
+    for corpus, types, tally in tallies:
+        both_know = {*types} & {*corpus.types}
         for t, u in product(types, corpus.types):
             if {t, u} <= both_know or relations.compatible(t, u) or frozenset((t, u)) in told:
                 continue
             tagged, sure = tally.tagged(u, t), tally.sure(t, u)
             often = 5 * tagged.part > 2 * tagged.whole or 5 * sure.part > 2 * sure.whole
-            if often and len(examples := [*tally.examples(t, u).values()]) >= 5:
+            cleared = (
+                other.tagged(t, u).never for _, known, other in tallies if u in known and t not in known
+            )
+            if (
+                often
+                and not (2 * sure.part >= sure.whole and any(cleared))
+                and len(examples := [*tally.examples(t, u).values()]) >= 5
+            ):
                 told.add(frozenset((t, u)))
                 cause = f"{t} and {u} are trained as disjoint, but keep landing on the same spans"
                 counts = f"{tagged} {u} mentions in {corpus.name} are tagged {t}, such as {examples[0]}"

@@ -66,7 +66,7 @@ def _margin(estimates: Sequence[_Estimate]) -> float:
     part, whole = (sum(estimate.rate[side] for estimate in estimates) for side in (0, 1))
     return ((part + 1) * (whole - part + 1) / (whole + 2) ** 3) ** 0.5
 
-# %% ../../nbs/learn/evidence.ipynb #2fcde991
+# %% ../../nbs/learn/evidence.ipynb #0648ab0c
 _CLAIMS = {"same": "The same type", "subtype": "A subtype", "overlap": "An overlap", "near": "Left disjoint"}
 
 
@@ -76,7 +76,10 @@ def _finding(estimates: dict[str, list[_Estimate]], examples: Sequence[str]) -> 
     high, low = _share(estimates[inner]), _share(estimates[outer])
     if not (kind := relation(high, low, _margin(estimates[outer]), abbreviates(outer, inner))):
         return None
-    kind = kind if len(examples) >= 3 else "near"
+    clash = any(
+        a.share > 0.5 and b.rate.never for side in estimates.values() for a, b in permutations(side, 2)
+    )
+    kind = "near" if clash or len(examples) < 3 else kind
     notes = [f"{_CLAIMS[kind]}: about {high:.0%} of {inner} is {outer}, and {low:.0%} of {outer} is {inner}"]
     notes += [f"  {estimate.rate} {estimate.words}" for estimate in estimates[inner] + estimates[outer]]
     notes += [f"  such as {example}" for example in examples[:3]]
