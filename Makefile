@@ -58,7 +58,7 @@ test-install: $(INSTALLED)
 
 test-oldest: $(INSTALLED)
 	$(PIP) --upgrade --target .venv/oldest transformers==$(OLDEST_TRANSFORMERS)
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/pytest tests/test_models.py
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/pytest -p xdist tests/test_models.py
 
 # The published figures. TE_NER_DATA says where the corpora are.
 results: $(INSTALLED)
