@@ -56,9 +56,11 @@ docs: $(INSTALLED)
 test-install: $(INSTALLED)
 	tools/check_install.sh
 
-test-oldest: $(INSTALLED)
-	$(PIP) --upgrade --target .venv/oldest transformers==$(OLDEST_TRANSFORMERS)
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=.venv/oldest $(BIN)/pytest -p xdist tests/test_models.py
+test-oldest: | $(BIN)/python
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet --no-compile --constraint constraints.txt --editable . \
+		pytest pytest-xdist transformers==$(OLDEST_TRANSFORMERS)
+	.venv/oldest/bin/pytest --numprocesses 2 tests/test_models.py
 
 # The published figures. TE_NER_DATA says where the corpora are.
 results: $(INSTALLED)
