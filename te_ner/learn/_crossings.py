@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rate', 'Tally', 'shared_tally', 'colliding']
 
-# %% ../../nbs/learn/crossings.ipynb #48265e89
+# %% ../../nbs/learn/crossings.ipynb #5a2d5078
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -14,10 +14,10 @@ from itertools import product
 from typing import NamedTuple
 
 from ..data.corpus import Sentence, Span
+from ._job import Job
 from ._passes import _solid
 from ._teachers import Crossing
 from ._validation import text_key
-from ..taxonomy import Taxonomy
 
 # %% ../../nbs/learn/crossings.ipynb #e09ea904
 def _same_mention(a: Span, b: Span) -> bool:
@@ -95,26 +95,21 @@ def shared_tally(corpus: Iterable[Sentence], other: Iterable[Sentence]) -> Tally
     shared = [sentence for sentence in corpus if text_key(sentence) in copies]
     return Tally(shared, (list(_carried(copies[text_key(s)], s)) for s in shared))
 
-# %% ../../nbs/learn/crossings.ipynb #2dd0ddd6
-def colliding(crossings: Sequence[Crossing], taxonomy: Taxonomy) -> Iterator[str]:
+# %% ../../nbs/learn/crossings.ipynb #eda38ba9
+def colliding(crossings: Sequence[Crossing], job: Job) -> Iterator[str]:
     "A message for each two disjoint types that keep landing on the same mentions."
-    relations, told = taxonomy._relations(), set[frozenset[str]]()
-    tallies = [(c.corpus, c.types, Tally(c.corpus, (guess.spans for guess in c.guesses))) for c in crossings]
-    for corpus, types, tally in tallies:
-        both_know = {*types} & {*corpus.types}
+    relations, told = job.taxonomy._relations(), set[frozenset[str]]()
+    taught = Counter(t for corpus in job.train for s in corpus for span in s.spans for t in span.types)
+    old = job.old.types if job.old else ()
+    for corpus, types, guesses in crossings:
+        tally, both_know = Tally(corpus, (guess.spans for guess in guesses)), {*types} & {*corpus.types}
         for t, u in product(types, corpus.types):
             if {t, u} <= both_know or relations.compatible(t, u) or frozenset((t, u)) in told:
                 continue
             tagged, sure = tally.tagged(u, t), tally.sure(t, u)
             often = 5 * tagged.part > 2 * tagged.whole or 5 * sure.part > 2 * sure.whole
-            cleared = (
-                other.tagged(t, u).never for _, known, other in tallies if u in known and t not in known
-            )
-            if (
-                often
-                and not (2 * sure.part >= sure.whole and any(cleared))
-                and len(examples := [*tally.examples(t, u).values()]) >= 5
-            ):
+            heard = t in old or taught[t] >= 20
+            if often and heard and len(examples := [*tally.examples(t, u).values()]) >= 5:
                 told.add(frozenset((t, u)))
                 cause = f"{t} and {u} are trained as disjoint, but keep landing on the same spans"
                 counts = f"{tagged} {u} mentions in {corpus.name} are tagged {t}, such as {examples[0]}"

@@ -55,7 +55,7 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return replace(read_old_model(folder), name="the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #48056588
+# %% ../../nbs/learn/expand.ipynb #d9bef9c3
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
     from te_ner.learn._reporting import documents
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
@@ -69,7 +69,7 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())
         at_risk = forgotten(described["from"], job.train, trainer.crossings) if job.old else ()
         messages = [*never_predicted(job.train, validation, network.tag), *at_risk]
-        messages += colliding(trainer.crossings, job.taxonomy)
+        messages += colliding(trainer.crossings, job)
         for message in messages:
             warnings.warn(message, DataWarning, stacklevel=3)
         tagger._documents = documents(trainer, tagger, messages)
