@@ -106,7 +106,7 @@ def _expand(
     print(printable(f"Saved the tagger in {out}"))
     print(printable(f"Its report, which quotes the training data, is {Path(out, _REPORT)}"))
 
-# %% ../../nbs/learn/cli.ipynb #414d4fcc
+# %% ../../nbs/learn/cli.ipynb #12bbc4cb
 @app.command("relations")
 def _relations(
     corpora: _Corpora,
@@ -123,9 +123,9 @@ def _relations(
     tag_column: TagColumnOption = None,
 ) -> None:
     "Suggest a taxonomy file: which types are the same, subtypes or overlapping."
-    if out is not None and out.exists():
-        raise InputError(f"{out} exists, and may hold your edits; delete it, or choose another name")
     if out is not None:
+        if out.exists():
+            raise InputError(f"{out} exists, and may hold your edits; delete it, or choose another name")
         check_writable(out)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
     listed = [te_ner.read_corpus(path, text_column=text_column, **reading) for path in corpora]

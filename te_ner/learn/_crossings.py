@@ -95,11 +95,11 @@ def shared_tally(corpus: Iterable[Sentence], other: Iterable[Sentence]) -> Tally
     shared = [sentence for sentence in corpus if text_key(sentence) in copies]
     return Tally(shared, (list(_carried(copies[text_key(s)], s)) for s in shared))
 
-# %% ../../nbs/learn/crossings.ipynb #eda38ba9
+# %% ../../nbs/learn/crossings.ipynb #01cea299
 def colliding(crossings: Sequence[Crossing], job: Job) -> Iterator[str]:
     "A message for each two disjoint types that keep landing on the same mentions."
     relations, told = job.taxonomy._relations(), set[frozenset[str]]()
-    taught = Counter(t for corpus in job.train for s in corpus for span in s.spans for t in span.types)
+    taught = sum((Counter(corpus.counts()) for corpus in job.train), Counter[str]())
     old = job.old.types if job.old else ()
     for corpus, types, guesses in crossings:
         tally, both_know = Tally(corpus, (guess.spans for guess in guesses)), {*types} & {*corpus.types}

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Source', 'Evidence', 'doubts']
 
-# %% ../../nbs/learn/evidence.ipynb #5ab7d7fa
+# %% ../../nbs/learn/evidence.ipynb #59f03f8e
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 from statistics import fmean
 from typing import NamedTuple
 
-from ..data.corpus import Sentence
+from ..data.corpus import Corpus, Sentence
 from ._crossings import Rate, Tally, shared_tally
 from ._proposal import Finding
 from ._relation_rule import abbreviates, relation
@@ -148,15 +148,16 @@ class Evidence:
             if found := _finding({a: self._estimates(a, b), b: self._estimates(b, a)}, self._examples(a, b)):
                 yield found
 
-# %% ../../nbs/learn/evidence.ipynb #f87cbf60
+# %% ../../nbs/learn/evidence.ipynb #ad4539e7
 def doubts(evidence: Evidence) -> Iterator[str]:
     "A remark for each type whose relations may have been missed."
     if len(evidence.sources) < 2:
         yield "No teacher was run: that takes two corpora with different types, or one and a model."
     compared = {name for pair in evidence.pairs for name in pair}
     for source in (source for source in evidence.sources if source.sentences):
+        counts = Corpus(source.sentences).counts()
         for name in (name for name in source.types if name in compared):
-            count = sum(name in span.types for s in source.sentences for span in s.spans)
+            count = counts.get(name, 0)
             found = evidence._tally(source, source).tagged(name, name)
             if count < _ENOUGH:
                 yield f"Hard to judge: {source.name} has few mentions of {name} ({count})."

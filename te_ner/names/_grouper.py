@@ -133,7 +133,7 @@ def _warn_if_lumped(catalogue: Catalogue) -> None:
                 f"{cause}; if they are not one entity, raise the strictness", DataWarning, stacklevel=3
             )
 
-# %% ../../nbs/names/grouper.ipynb #af13a286
+# %% ../../nbs/names/grouper.ipynb #c04a8abc
 class NameGrouper:
     "Groups the variants of names, without labels or with some."
 
@@ -198,7 +198,8 @@ class NameGrouper:
         entries = [(entry, old) for old in self._fitted().values() for entry in old.entries]
         found = {entry.group: old for entry, old in entries if getattr(entry, field) == group}
         if not found and isinstance(group, str):
-            found = {entry.group: old for entry, old in entries if key(entry.name) == key(group)}
+            wanted = key(group)
+            found = {entry.group: old for entry, old in entries if key(entry.name) == wanted}
         if len(found) > 1:
             raise InputError(f"{group!r} is in groups {sorted(found)}; ask for one by its id")
         if not found:
