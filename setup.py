@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
+extras = {extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "lab", "study")}
 
 setup(
     name=settings["lib_name"],
@@ -19,9 +20,10 @@ setup(
     author=settings["author"],
     license="Apache-2.0",
     packages=find_packages(include=["te_ner", "te_ner.*"]),
+    package_data={"te_ner.study": ["experiment.ipynb"]},
     python_requires=">=" + settings["min_python"],
     install_requires=settings["requirements"].split(),
-    extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "lab")},
+    extras_require=extras | {"dev": extras["dev"] + extras["study"]},
     entry_points={
         "console_scripts": settings["console_scripts"].split(),
         "nbdev": ["te_ner=te_ner._modidx:d"],

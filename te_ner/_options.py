@@ -12,7 +12,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-# %% ../nbs/options.ipynb #02c70ed9
+# %% ../nbs/options.ipynb #fb681f28
 FileArgument = Annotated[
     str, Argument(metavar="FILE", help="A corpus: a file, a folder of documents, or hf://OWNER/NAME.")
 ]
@@ -36,7 +36,9 @@ TagColumnOption = Annotated[
 LabelConfigOption = Annotated[
     str | None, Option(metavar="FILE", help="For --to label-studio: the project's labelling config (XML).")
 ]
-ModelArgument = Annotated[str, Argument(metavar="MODEL", help="A folder written by expand.")]
+ModelArgument = Annotated[
+    str, Argument(metavar="MODEL", help="A folder written by expand or export, or a Hub token classifier.")
+]
 SchemeOption = Annotated[str, Option(metavar="auto|io", help="io reads each tag as a whole type name.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 DeviceOption = Annotated[

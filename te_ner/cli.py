@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #63037b10
+# %% ../nbs/cli.ipynb #4090185a
 import io
 import os
 import sys
@@ -25,6 +25,7 @@ from .learn._cli import app as _learn
 from .learn._settings import DEFAULT_ENCODER
 from .model._cli import app as _model
 from .names._cli import app as _names
+from .study._cli import app as _study
 
 # %% ../nbs/cli.ipynb #ea5192b5
 _app = typer.Typer(
@@ -63,10 +64,11 @@ def _demo(
     for paragraph in run_demo(out, encoder):
         print(printable(paragraph), end="\n\n", flush=True)
 
-# %% ../nbs/cli.ipynb #be9e64cc
+# %% ../nbs/cli.ipynb #209d4299
 _app.add_typer(_data)
 _app.add_typer(_learn)
 _app.add_typer(_model)
+_app.add_typer(_study)
 _app.add_typer(_names, name="names")
 
 # %% ../nbs/cli.ipynb #bdd26ed8

@@ -29,11 +29,12 @@ def generate(root: Path) -> None:
     """Export from nothing, so that a module whose notebook is gone goes too."""
     shutil.rmtree(root / "te_ner", ignore_errors=True)
     subprocess.run([Path(sys.executable).with_name("nbdev_export")], cwd=root, check=True)
+    shutil.copy(ROOT / "papermill_runs" / "experiment.ipynb", root / "te_ner" / "study")
     (root / "README.md").write_text(readme(root / "nbs" / "index.ipynb"), encoding="utf-8")
 
 
 def contents(root: Path) -> dict[Path, bytes]:
-    paths = [root / "README.md", *(root / "te_ner").rglob("*.py")]
+    paths = [root / "README.md", *(root / "te_ner").rglob("*.py"), *(root / "te_ner").rglob("*.ipynb")]
     return {path.relative_to(root): path.read_bytes() for path in paths}
 
 

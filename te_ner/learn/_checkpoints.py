@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Arrays', 'digest', 'Run']
 
-# %% ../../nbs/learn/checkpoints.ipynb #c6eb5459
+# %% ../../nbs/learn/checkpoints.ipynb #9ce50871
 import hashlib
 import json
 import os
@@ -23,7 +23,7 @@ from safetensors.numpy import save_file
 
 from .. import __version__
 from ..errors import DataWarning
-from ..model._store import cache_root
+from ..model._store import SHARED, cache_root
 
 # %% ../../nbs/learn/checkpoints.ipynb #f1b0959f
 def digest(*parts: object) -> str:
@@ -33,7 +33,7 @@ def digest(*parts: object) -> str:
         total.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
     return total.hexdigest()[:24]
 
-# %% ../../nbs/learn/checkpoints.ipynb #729b535f
+# %% ../../nbs/learn/checkpoints.ipynb #e714a703
 Arrays = Mapping[str, np.ndarray]
 _FORMAT_VERSION = 1
 
@@ -50,8 +50,10 @@ class Run:
 
     seconds = 60.0  # between checkpoints, or twenty times what the last one took
 
-    def __init__(self, *parts: object) -> None:
-        self.folder = cache_root() / "runs" / digest(_FORMAT_VERSION, __version__, *parts)
+    def __init__(self, *parts: object, shared: bool = False) -> None:
+        self.folder = (
+            cache_root() / "runs" / digest(_FORMAT_VERSION, __version__, *parts)[: SHARED if shared else None]
+        )
         self._next, self._warned = time.monotonic() + self.seconds, False
         with suppress(OSError):
             os.utime(self.folder)  # in use again, so the cache's limit spares it

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['History', 'fit']
 
-# %% ../../nbs/learn/loop.ipynb #7fa0d4b7
+# %% ../../nbs/learn/loop.ipynb #68b0264b
 import math
 import random
 import sys
@@ -22,7 +22,8 @@ from .._progress import progress_bar
 from ..errors import InputError
 from ._checkpoints import Arrays, Run
 from ._settings import Schedule
-from ..model._network import Network, word_rows
+from ._steps import Loss, stepping
+from ..model._network import Network
 from ..model._windows import Window
 
 # %% ../../nbs/learn/loop.ipynb #6b8b111f
@@ -34,21 +35,7 @@ def _batches(windows: Sequence[Window], size: int, by_length: bool, rng: random.
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return rng.sample(batches, len(batches))
 
-# %% ../../nbs/learn/loop.ipynb #2531bc44
-def _optimiser(network: Network) -> torch.optim.AdamW:
-    matrices, others = ([p for p in network.parameters() if (p.ndim > 1) == side] for side in (True, False))
-    groups = [{"params": matrices, "weight_decay": 0.01}, {"params": others, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, fused=True)
-
-
-def _step(optimiser: torch.optim.AdamW, network: Network, lr: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = lr
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-    optimiser.step()
-    optimiser.zero_grad()
-
-
+# %% ../../nbs/learn/loop.ipynb #820f390c
 def _check_finite(network: Network, epoch: int, lr: float) -> None:
     if not network.output.weight.isfinite().all():
         raise InputError(f"training diverged in epoch {epoch}; try a learning rate below {lr:g}")
@@ -94,12 +81,20 @@ def _unpack(arrays: Arrays, network: Network, optimiser: torch.optim.AdamW) -> _
         torch.cuda.set_rng_state(parts["random"]["cuda"], network.device)
     return parts.get("best", {})
 
-# %% ../../nbs/learn/loop.ipynb #e0985439
+# %% ../../nbs/learn/loop.ipynb #23b3ee2c
+def _close_epoch(network: Network, history: History, entry: dict[str, Any], best: _Weights) -> None:
+    history.curve.append(entry)
+    if entry["f1"] is not None and entry["f1"] >= history.best:
+        history.best, history.kept = entry["f1"], entry["epoch"]
+        best.update({name: value.to("cpu", copy=True) for name, value in network.state_dict().items()})
+    network.train()
+
+# %% ../../nbs/learn/loop.ipynb #e581ea74
 def fit(
     network: Network,
     windows: Sequence[Window],
     targets: np.ndarray,  # a row for each word that the windows own
-    loss: Callable[[Tensor, Tensor], Tensor],
+    loss: Loss,
     schedule: Schedule,
     seed: int,
     rate: Callable[[], float] | None = None,  # the network's quality now; without it, the last epoch is kept
@@ -108,46 +103,35 @@ def fit(
     stage: str = "",
 ) -> History:
     "Train `network` in place."
-    rng, starts = random.Random(seed), np.cumsum([0] + [len(window.own) for window in windows])
-    epochs, per_epoch = schedule.epochs_for(len(windows)), math.ceil(len(windows) / schedule.batch_size)
-    steps, optimiser, history, best = (
-        epochs * per_epoch,
-        _optimiser(network),
-        History(kept=epochs),
-        _Weights(),
-    )
-    if run and (saved := run.load(stage)):
-        history, best, saved = History(**saved[1]), _unpack(saved[0], network, optimiser), None
-        if title:
-            print(f"{title}: resumed with {history.step:,} of {steps:,} steps done", file=sys.stderr)
-    total = torch.tensor(history.loss, device=network.device)
-    batches = (b for _ in range(epochs) for b in _batches(windows, schedule.batch_size, network.pads, rng))
-    with progress_bar(
-        title or "", steps - history.step, "steps", bool(title) and history.step < steps
-    ) as bar:
-        network.train()
-        for batch in islice(batches, history.step, None):
-            wanted = torch.from_numpy(targets[word_rows(starts, batch)]).to(network.device)
-            value = loss(network([windows[i] for i in batch]), wanted).sum()
-            (value * (per_epoch / len(targets))).backward()
-            _step(optimiser, network, schedule.lr * _lr_share(history.step, steps))
-            total, history.step = total + value.detach(), history.step + 1
-            bar.update()
-            if history.step % per_epoch == 0:
-                epoch = history.step // per_epoch
-                _check_finite(network, epoch, schedule.lr)
-                quality = rate() if rate and (epochs - epoch) % max(1, epochs // 10) == 0 else None
-                history.curve.append({"epoch": epoch, "loss": total.item() / len(targets), "f1": quality})
-                if quality is not None and quality >= history.best:
-                    history.best, history.kept = quality, epoch
-                    best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
-                    bar.set_postfix_str(f"best dev F1 {100 * quality:.1f}", refresh=False)
-                total.zero_()
-                network.train()
-            if run and run.due():
-                run.save(stage, _pack(network, optimiser, best), asdict(history) | {"loss": total.item()})
-    if best:
-        network.load_state_dict(best)
-    if run:
-        run.save(stage, _pack(network, None, {}), asdict(history))
+    size, rng = schedule.batch_size, random.Random(seed)
+    epochs, per_epoch = schedule.epochs_for(len(windows)), math.ceil(len(windows) / size)
+    steps, history, best = epochs * per_epoch, History(kept=epochs), _Weights()
+    with stepping(network.train(), windows, targets, loss, per_epoch / len(targets), size) as step:
+        if run and (saved := run.load(stage)):
+            history, best, saved = History(**saved[1]), _unpack(saved[0], network, step.optimiser), None
+            if title:
+                print(f"{title}: resumed with {history.step:,} of {steps:,} steps done", file=sys.stderr)
+        total, left = torch.tensor(history.loss, device=network.device), steps - history.step
+        batches = (batch for _ in range(epochs) for batch in _batches(windows, size, step.pads, rng))
+        with progress_bar(title or "", left, "steps", bool(title and left)) as bar:
+            for batch in islice(batches, history.step, None):
+                total += step(batch, schedule.lr * _lr_share(history.step, steps))
+                history.step += 1
+                bar.update()
+                if history.step % per_epoch == 0:
+                    _check_finite(network, epoch := history.step // per_epoch, schedule.lr)
+                    quality = rate() if rate and (epochs - epoch) % max(1, epochs // 10) == 0 else None
+                    entry = {"epoch": epoch, "loss": total.item() / len(targets), "f1": quality}
+                    _close_epoch(network, history, entry, best)
+                    total.zero_()
+                    if best:
+                        bar.set_postfix_str(f"best dev F1 {100 * history.best:.1f}", refresh=False)
+                if run and run.due():
+                    run.save(
+                        stage, _pack(network, step.optimiser, best), asdict(history) | {"loss": total.item()}
+                    )
+        if best:
+            network.load_state_dict(best)
+        if run and left:
+            run.save(stage, _pack(network, None, {}), asdict(history))
     return history

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Belief', 'METHODS', 'membership', 'aml_answers', 'Method']
 
-# %% ../../nbs/learn/methods.ipynb #e62060ae
+# %% ../../nbs/learn/methods.ipynb #e864a040
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
 from .._labels import LabelSpace, allowed_tags
 from ..data.corpus import Corpus
+from ._steps import Loss
 from .losses import aml_loss, cross_entropy_loss, kl_loss, marginal_loss, plm_loss
 
 # %% ../../nbs/learn/methods.ipynb #1518bd1b
@@ -34,7 +34,7 @@ def aml_answers(space: LabelSpace, corpus: Corpus) -> np.ndarray:
     answers[:, 2 * len(space.types) :] = -1
     return answers
 
-# %% ../../nbs/learn/methods.ipynb #e5075fc1
+# %% ../../nbs/learn/methods.ipynb #8a033bd0
 Belief = Callable[[Corpus], np.ndarray]
 
 
@@ -43,7 +43,7 @@ class Method:
     "How to turn annotation into a training signal."
 
     target: Callable[[LabelSpace, Corpus, Belief], np.ndarray]  # a row for each word
-    loss: Callable[[Tensor, Tensor], Tensor]
+    loss: Loss
     last_only: bool = False  # train on the last corpus alone
     readout: Callable[[LabelSpace], np.ndarray] | None = None  # from the trained outputs to the tags' logits
 

@@ -5,23 +5,22 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'relations_of', 'inherit']
 
-# %% ../../nbs/learn/old_model.ipynb #ef1062d9
+# %% ../../nbs/learn/old_model.ipynb #fc41bee2
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from .._display import some
 from .._labels import LabelSpace
 from .._relations import Label, Relations
-from ..data._tags import parse_tag
 from ..data.corpus import Corpus, Sentence, Span
 from ..errors import InputError
+from ..model._by_word import labels_of
 from ..model.tagger import _MANIFEST, _opened
 from ..taxonomy import Taxonomy, _follow
 
-# %% ../../nbs/learn/old_model.ipynb #f4c2e8e3
+# %% ../../nbs/learn/old_model.ipynb #375fb55e
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
@@ -39,10 +38,7 @@ class OldModel:
 
 
 def _from_tags(path: str, tags: Sequence[str]) -> OldModel:
-    labels = sorted({(name,) for position, name in map(parse_tag, tags) if position != "O"})
-    if "O" not in tags or not labels or ("",) in labels:
-        cause = f"{path!r} does not tag entities: its labels are {some(tags)}"
-        raise InputError(f"{cause}. Its config.json must name them in id2label, like O, B-PER, I-PER")
+    labels = labels_of(path, tags)
     return OldModel(path, path, labels, labels, tags)
 
 
@@ -50,11 +46,13 @@ def read_old_model(path: str) -> OldModel:
     "One of our taggers, or any token classifier."
     if Path(path, _MANIFEST).exists():
         with _opened(path) as saved:
+            if saved["network"]["kind"] == "onnx":
+                raise InputError(f"{path} is an exported model; start from the model that it was made of")
             labels = LabelSpace(saved["labels"]).labels
             return OldModel(path, path, labels, labels, saved=saved)
     from te_ner.model._pretrained import Pretrained  # starts torch
 
-    return _from_tags(path, [tag for _, tag in sorted(Pretrained(path).config.id2label.items())])
+    return _from_tags(path, Pretrained(path).outputs)
 
 # %% ../../nbs/learn/old_model.ipynb #6013f54d
 def relations_of(labels: Sequence[Label]) -> Taxonomy:

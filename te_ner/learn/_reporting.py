@@ -32,7 +32,7 @@ def _before(job: Job, teachers: Iterable[Types]) -> Mapping[str, Types | None]:
     names = sorted({name for types in older for name in types})
     return {name: next((types for types in fair if name in types), None) for name in names}
 
-# %% ../../nbs/learn/reporting.ipynb #41e4ff8e
+# %% ../../nbs/learn/reporting.ipynb #0788cc78
 def _summary(trainer: "Trainer", tagger: Tagger) -> Summary:
     job, before = trainer.job, _before(trainer.job, trainer.teachers)
     models = {name: trainer.teachers[types].tag for name, types in before.items() if types}
@@ -49,9 +49,11 @@ def _details(trainer: "Trainer", tagger: Tagger, warnings: Sequence[str]) -> Det
         labels = found.setdefault(id(corpus), (corpus.name, {}))[1]
         labels |= finds(job.space, corpus, types, guesses) | labels  # a label's first teacher speaks for it
     titles = {f"Teacher {i}": f"The teacher of {', '.join(c.types)}" for i, c in enumerate(job.train, 1)}
+    titles["Student"] = "The tagger"
     curves = [
-        Curve(titles.get(title, "The tagger"), epochs, trainer.kept_epochs[title])
+        Curve(titles[title], epochs, trainer.kept_epochs[title])
         for title, epochs in trainer.curves.items()
+        if title in titles
     ]
     confusions = Confusions(job.dev, (tagger._network.tag(corpus.sentences) for corpus in job.dev))
     return Details(confusions, list(found.values()), curves, job.contradictions, warnings)

@@ -55,8 +55,9 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return replace(read_old_model(folder), name="the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #d9bef9c3
+# %% ../../nbs/learn/expand.ipynb #f865e9a4
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
+    from te_ner.learn._calibrate import calibrate
     from te_ner.learn._reporting import documents
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
 
@@ -64,6 +65,7 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         run = Run(settings, job.space.labels, [corpus.fingerprint() for corpus in (*job.lessons, *job.dev)])
         trainer = Trainer(job, settings, progress, run)
         network = trainer.student()
+        network.calibration = calibrate(network, job.dev)
         validation = pooled_scores(job.dev, job.space.types, network.tag)
         described = trainer.describe(network)
         tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())

@@ -43,7 +43,7 @@ class Suggestion:
     def __repr__(self) -> str:
         return self.text
 
-# %% ../../nbs/learn/suggest.ipynb #8ceac088
+# %% ../../nbs/learn/suggest.ipynb #14ef7d9a
 def _sources(job: Job) -> list[Source]:
     parts: dict[tuple[str, ...], list[tuple[Corpus, Corpus]]] = {}
     for train, held in zip(job.train, job.dev):
@@ -59,7 +59,7 @@ def _sources(job: Job) -> list[Source]:
 def _evidence(job: Job, settings: Settings, progress: bool) -> Evidence:
     evidence = Evidence(_sources(job), job.taxonomy)
     if wanted := evidence.wanted():
-        from te_ner.learn._train import Teaching  # starts torch, so only after the input has passed
+        from te_ner.learn._teaching import Teaching  # starts torch, so only after the input has passed
 
         with running():
             teaching = Teaching(job, settings, progress)

@@ -58,7 +58,7 @@ def _read_index(shard: Path) -> dict[bytes, _Place]:
     ends = (start + np.cumsum(rows["size"])).tolist()
     return {key: (shard, end - size, size, crc) for (key, size, crc), end in zip(rows.tolist(), ends)}
 
-# %% ../../nbs/model/cache.ipynb #359077a2
+# %% ../../nbs/model/cache.ipynb #09ae7cbf
 class VectorCache:
     "Word vectors by window, for one encoder."
 
@@ -67,7 +67,13 @@ class VectorCache:
         self._places: dict[bytes, _Place] = {}
         self._pending: dict[bytes, bytes] = {}
         self._lost: set[Path] = set()
-        for shard in sorted(folder.glob("*.shard")):
+        self._indexed: set[Path] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        "Take note of the shards that other processes have written."
+        for shard in sorted(set(self.folder.glob("*.shard")) - self._indexed):
+            self._indexed.add(shard)
             try:
                 self._places |= _read_index(shard)
             except (OSError, ValueError, KeyError, TypeError):

@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['FinetunedNetwork']
 
-# %% ../../nbs/model/finetuned.ipynb #7fec7537
+# %% ../../nbs/model/finetuned.ipynb #25094f44
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 from transformers import AutoModelForTokenClassification
 
 from .._labels import LabelSpace
@@ -22,11 +24,12 @@ from ._network import Network
 from ._pretrained import Pretrained, quietly
 from ._windows import Window
 
-# %% ../../nbs/model/finetuned.ipynb #54738cc9
+# %% ../../nbs/model/finetuned.ipynb #c6af46c9
+_LIKE_BERT = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
+
+
 class FinetunedNetwork(Network):
     "A token classifier, read at the first piece of each word."
-
-    pads = True
 
     def __init__(
         self, pretrained: Pretrained, space: LabelSpace, device: torch.device, trained: bool = False
@@ -43,22 +46,32 @@ class FinetunedNetwork(Network):
         if not trained:  # the encoder may come from another tagger, whose output layer means something else
             nn.init.normal_(self.output.weight, std=0.02)
             nn.init.zeros_(self.output.bias)
+        self.padding, self.like_bert = self.tokenizer.pad_token_id or 0, config.model_type in _LIKE_BERT
         self.to(device)
 
     @property
     def output(self) -> nn.Linear:
         return self.model.classifier
 
-    def forward(self, windows: Sequence[Window]) -> Tensor:
-        lengths = torch.tensor([len(window.ids) for window in windows], device=self.device)
-        width, pad = max(len(window.ids) for window in windows), self.tokenizer.pad_token_id or 0
-        ids = torch.tensor([w.ids + (pad,) * (width - len(w.ids)) for w in windows], device=self.device)
-        mask = torch.arange(width, device=self.device) < lengths[:, None]
-        firsts = [
-            row * width + window.edges[word] for row, window in enumerate(windows) for word in window.own
-        ]
+    def by_piece(self, ids: Tensor, mask: Tensor) -> Tensor:
+        "Logits for windows by pieces. `mask` is false on padding."
+        bias = (~mask[:, None, None] * -1e9).repeat(1, 1, mask.shape[1], 1) if self.like_bert else mask.long()
         with autocast(self.device):
-            return self.model(input_ids=ids, attention_mask=mask.long()).logits.flatten(0, 1)[firsts]
+            return self.model(input_ids=ids, attention_mask=bias).logits
+
+    def forward(self, windows: Sequence[Window]) -> Tensor:
+        lengths, width = torch.tensor([len(w.ids) for w in windows]), max(len(w.ids) for w in windows)
+        ids = torch.tensor(
+            [w.ids + (self.padding,) * (width - len(w.ids)) for w in windows], device=self.device
+        )
+        firsts = [row * width + w.edges[word] for row, w in enumerate(windows) for word in w.own]
+        return self.by_piece(ids, (torch.arange(width) < lengths[:, None]).to(self.device)).flatten(0, 1)[
+            firsts
+        ]
+
+    def log_probs(self, windows: Sequence[Window], bar: tqdm | None = None) -> np.ndarray:
+        with autocast(self.device):  # so that the weights are converted once, and not for each batch
+            return super().log_probs(windows, bar)
 
     def save(self, folder: Path) -> dict[str, Any]:
         with quietly():

@@ -76,7 +76,7 @@ def _locate(name: str) -> tuple[bool, str]:
         f"If the copy in {copy or constants.HF_HUB_CACHE} is damaged, delete it to download it again.",
     )
 
-# %% ../../nbs/model/pretrained.ipynb #5fc598a7
+# %% ../../nbs/model/pretrained.ipynb #7f077f36
 WINDOW = 128
 
 
@@ -98,6 +98,11 @@ class Pretrained:
         positions = getattr(self.config, "max_position_embeddings", 0)
         size = min(window, self.tokenizer.model_max_length, positions - 2 if positions > 0 else window)
         self.windower = Windower(self.tokenizer.backend_tokenizer, self.tokenizer.unk_token_id or 0, size)
+
+    @property
+    def outputs(self) -> list[str]:
+        "The names of a classifier's outputs, in order."
+        return [name for _, name in sorted(self.config.id2label.items())]
 
     def weights(self, kind: Any, config: Any, new_output: bool = True, **options: Any) -> Any:
         "The model as an instance of `kind`, in float32 whatever the checkpoint holds."

@@ -5,26 +5,25 @@
 # %% auto #0
 __all__ = ['OldNetwork', 'StackedNetwork', 'load_stack']
 
-# %% ../../nbs/model/stacked.ipynb #d06ea8bb
+# %% ../../nbs/model/stacked.ipynb #af19e4d3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from .._labels import LabelSpace
 from .._relations import Label
 from ..data.corpus import Sentence
 from ._classifier import VARIANT, ClassifierEncoder, ClassifierNetwork
-from ._frozen import FrozenNetwork
+from ._frozen import FrozenNetwork, read_windows
 from ._network import Network
 from ._pretrained import Pretrained, loading
 from ._windows import Window
 
-# %% ../../nbs/model/stacked.ipynb #87831c7b
+# %% ../../nbs/model/stacked.ipynb #6637117a
 class OldNetwork(Network):
     "`base`, whose i-th label `becomes[i]` in `space`. It is never trained."
 
@@ -35,7 +34,7 @@ class OldNetwork(Network):
         self.base, self.encoder, self.becomes = base.eval().requires_grad_(False), base.encoder, becomes
         begins = [space.begin(label) for label in becomes]
         self.targets = [0] + [begin + inside if begin else 0 for begin in begins for inside in (0, 1)]
-        self.sums = torch.eye(len(space), device=self.device)[self.targets]
+        self.sums = nn.Buffer(torch.eye(len(space), device=self.device)[self.targets], persistent=False)
 
     @property
     def device(self) -> torch.device:
@@ -47,13 +46,13 @@ class OldNetwork(Network):
     def prepare(self, sentences: Iterable[Sentence], progress: bool) -> None:
         self.encoder.remember(self.windower(sentences), progress)
 
-    def read(self, windows: Sequence[Window], blocks: Sequence[np.ndarray]) -> Tensor:
-        return (self.base.read(windows, blocks).softmax(1) @ self.sums).clamp(1e-9).log()
+    def read(self, vectors: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        return (self.base.read(vectors, left, right).softmax(1) @ self.sums).clamp(1e-9).log()
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
-        return self.read(windows, self.encoder.vectors(windows))
+        return read_windows(self, windows)
 
-# %% ../../nbs/model/stacked.ipynb #d36e9b5d
+# %% ../../nbs/model/stacked.ipynb #6a6a5292
 class StackedNetwork(FrozenNetwork):
     "`old`, and a head for the types that the corpora have."
 
@@ -68,9 +67,9 @@ class StackedNetwork(FrozenNetwork):
         )
         self.depth: int = getattr(old.base, "depth", 0) + 1
 
-    def read(self, windows: Sequence[Window], blocks: Sequence[np.ndarray]) -> Tensor:
-        new = super().read(windows, blocks).float()
-        return self.old.read(windows, blocks)[:, self.old_tags] + new[:, self.new_tags]
+    def read(self, vectors: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        new = super().read(vectors, left, right).float()
+        return self.old.read(vectors, left, right)[:, self.old_tags] + new[:, self.new_tags]
 
     def save(self, folder: Path) -> dict[str, Any]:
         base = self.old.base.save(folder) | {

@@ -37,17 +37,17 @@ def _cut(lengths: Sequence[int], room: int, context: int) -> Iterator[tuple[rang
         yield range(first, last), range(done, stop)
         done = stop
 
-# %% ../../nbs/model/windows.ipynb #b61d9d02
+# %% ../../nbs/model/windows.ipynb #e97560b4
 class Windower:
     "Cuts sentences into windows of at most `size` pieces."
 
     def __init__(self, tokenizer: Tokenizer, unknown: int, size: int) -> None:
-        self.size, self._unknown = size, unknown
-        self._tokenizer = Tokenizer.from_str(tokenizer.to_str())
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True
-        probe = self._tokenizer.encode("a")
+        self.size, self.unknown = size, unknown
+        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.tokenizer.encode_special_tokens = True
+        probe = self.tokenizer.encode("a")
         inside = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self._before, self._after = probe.ids[: inside[0]], probe.ids[inside[-1] + 1 :]
         self._room = size - len(self._before) - len(self._after)
@@ -56,7 +56,7 @@ class Windower:
 
     def _pieces(self, word: str) -> list[int]:
         text = " " + unicodedata.normalize("NFC", NOT_TEXT.sub("\ufffd", word))
-        return self._tokenizer.encode(text, add_special_tokens=False).ids[: self._context] or [self._unknown]
+        return self.tokenizer.encode(text, add_special_tokens=False).ids[: self._context] or [self.unknown]
 
     def __call__(self, sentences: Iterable[Sentence]) -> list[Window]:
         "Windows whose owned words are, in order, the words of `sentences`."

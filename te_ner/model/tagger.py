@@ -5,29 +5,37 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #6472343f
+# %% ../../nbs/model/tagger.ipynb #a7c7a85a
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import __version__
 from .._display import highlight
-from .._files import Document, StrPath, check_files, read_documents, read_manifest, saving
+from te_ner._files import (
+    Document,
+    StrPath,
+    check_destination,
+    check_files,
+    read_documents,
+    read_manifest,
+    saving,
+)
 from .._labels import LabelSpace
 from .._progress import progress_bar
-from ..data.corpus import Corpus, Sentence
+from ..data.corpus import Corpus, Sentence, Span
 from ..errors import DataWarning, InputError, Origin
+from ._calibration import Calibration
+from ._loading import is_foreign, load_foreign, load_network
+from ._scorer import Scorer
 from ..scoring import Counts, Scores, _check_gold, score
-from ..taxonomy import Taxonomy, _check_key
+from ..taxonomy import Taxonomy, _check_key, _follow
 
-if TYPE_CHECKING:
-    from te_ner.model._network import Network
-
-# %% ../../nbs/model/tagger.ipynb #8c4b9040
+# %% ../../nbs/model/tagger.ipynb #b7715442
 @dataclass(frozen=True)
 class Entity:
     "A predicted mention. Offsets are code points, and `end` is exclusive."
@@ -37,7 +45,7 @@ class Entity:
     text: str
     label: str  # the joint label's name, for display
     types: tuple[str, ...]  # most general first
-    score: float  # from 0 to 1; it ranks entities, but is not a calibrated probability
+    score: float  # from 0 to 1; the chance that it is right, if `expand` made the tagger
 
 
 class Entities(list[Entity]):
@@ -58,7 +66,7 @@ def _entities(sentence: Sentence) -> Entities:
     )
     return Entities(found, sentence.text)
 
-# %% ../../nbs/model/tagger.ipynb #8f494270
+# %% ../../nbs/model/tagger.ipynb #e01385ad
 _MANIFEST, _FORMAT_VERSION = "te_ner.json", 1
 _REPORT, _CARD = "report.html", "README.md"
 
@@ -71,19 +79,6 @@ def _opened(folder: StrPath) -> Iterator[dict[str, Any]]:
         raise InputError(f"the file is damaged ({error!r})", Origin(str(Path(folder, _MANIFEST)))) from error
 
 
-def _load_network(folder: str, saved: dict[str, Any], device: str | None) -> "Network":
-    # Imported here, so that a wrong path is refused before torch has started.
-    from te_ner.model._device import pick_device
-    from te_ner.model._finetuned import FinetunedNetwork
-    from te_ner.model._pretrained import Pretrained
-    from te_ner.model._stacked import load_stack
-
-    space, pretrained = LabelSpace(saved["labels"]), Pretrained(folder, saved["network"]["window"])
-    if saved["network"]["kind"] == "finetune":
-        return FinetunedNetwork(pretrained, space, pick_device(device), trained=True)
-    return load_stack(pretrained, space, pick_device(device), saved["network"])
-
-
 def _counts_from(rows: dict[str, Any]) -> dict[str, Counts]:
     return {name: Counts(row["correct"], row["predicted"], row["gold"]) for name, row in rows.items()}
 
@@ -92,26 +87,35 @@ def _scores_from(saved: dict[str, Any]) -> Scores:
     (micro,) = _counts_from({"micro": saved}).values()
     return Scores(micro, _counts_from(saved["types"]), tuple(saved["unscored"]), saved["mode"])
 
-# %% ../../nbs/model/tagger.ipynb #b6ef800b
+# %% ../../nbs/model/tagger.ipynb #de22dfbc
 def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
     if isinstance(text, Sentence):
         return text
     return Sentence.from_text(text) if isinstance(text, str) else Sentence.from_tokens(text)
 
 
+def _check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"the threshold is a probability from 0 to 1, not {threshold!r}")
+
+
 def _in_groups(
-    network: "Network", sentences: Iterable[Sentence], total: int | None, progress: bool
+    network: Scorer, sentences: Iterable[Sentence], total: int | None, progress: bool, threshold: float
 ) -> Iterator[Sentence]:
+    def tagged(group: list[Sentence]) -> Iterator[Sentence]:
+        for sentence in network.tag(group, bar):
+            yield replace(sentence, spans=tuple(s for s in sentence.spans if (s.score or 0) >= threshold))
+
     group, words = [], 0
     with progress_bar("Tagging", total, "words", progress) as bar:
         for sentence in sentences:
             group.append(sentence)
             if (words := words + len(sentence.words) + 1) >= 50_000:
-                yield from network.tag(group, bar)
+                yield from tagged(group)
                 group, words = [], 0
-        yield from network.tag(group, bar)
+        yield from tagged(group)
 
-# %% ../../nbs/model/tagger.ipynb #117db911
+# %% ../../nbs/model/tagger.ipynb #beae9046
 def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[str, ...]) -> Corpus:
     if not isinstance(corpus, Corpus) or not isinstance(given, Taxonomy | None):
         raise TypeError(
@@ -127,15 +131,80 @@ def _gold(corpus: Corpus, given: Taxonomy | None, own: Taxonomy, types: tuple[st
 
 
 def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None) -> None:
+    if is_foreign(folder, _MANIFEST):
+        return
     with _opened(folder) as saved, warnings.catch_warnings(action="ignore", category=DataWarning):
-        _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
+        if saved["corpora"]:
+            _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #31cc9282
+# %% ../../nbs/model/tagger.ipynb #f6d8b7c4
+def _ruled(types: Sequence[str], taxonomy: Taxonomy) -> Mapping[str, Sequence[str]]:
+    "What each of a model's types becomes."
+    shown = Corpus([Sentence.from_tokens(["w"], [Span(0, 1, (name,))]) for name in types], name="the model")
+    ruled = _follow(taxonomy.model, shown, taxonomy._relations(), taxonomy._source)
+    return {name: sentence.spans[0].types for name, sentence in zip(types, ruled) if sentence.spans}
+
+# %% ../../nbs/model/tagger.ipynb #70219090
+def _evaluate(
+    tagger: "Tagger", corpus: Corpus, taxonomy: Taxonomy | None, progress: bool, threshold: float
+) -> Scores:
+    becomes = (
+        _ruled(tagger.types, taxonomy) if isinstance(taxonomy, Taxonomy) and not tagger.corpora else None
+    )
+    types = tagger.types if becomes is None else LabelSpace(becomes.values()).types
+    gold = _gold(corpus, taxonomy, tagger.taxonomy, types)
+    guesses = tagger.annotate(gold, progress=progress, threshold=threshold)
+    scores = score(gold, guesses if becomes is None else Corpus(list(guesses)).relabel(becomes))
+    return replace(scores, unscored=tuple(name for name in types if name not in gold.types))
+
+# %% ../../nbs/model/tagger.ipynb #532e9320
+def _write(
+    tagger: "Tagger", folder: StrPath, fill: Callable[[Path], dict[str, Any]], documents: dict[str, Document]
+) -> None:
+    network, calibration = {"window": tagger._network.windower.size}, tagger._network.calibration
+    content = {
+        "format_version": _FORMAT_VERSION,
+        "te_ner": __version__,
+        "labels": tagger.labels,
+        "taxonomy": tagger.taxonomy.to_dict(),
+        "settings": tagger.settings,
+        "corpora": tagger.corpora,
+        "validation": tagger.validation.to_dict(),
+        "teacher_validation": {name: counts.to_dict() for name, counts in tagger.teacher_validation.items()},
+        "calibration": calibration and asdict(calibration),
+        "network": network,
+    }
+    with saving(folder, _MANIFEST, content, documents) as draft:
+        network |= fill(draft)
+
+
+def _check_export(folder: StrPath) -> None:
+    check_destination(folder, _MANIFEST)
+    if Path(folder, _MANIFEST).exists():
+        with _opened(folder) as saved:
+            if saved["network"]["kind"] != "onnx":
+                cause = "an export would replace this tagger; choose another folder"
+                raise InputError(cause, Origin(os.fspath(folder)))
+
+# %% ../../nbs/model/tagger.ipynb #3691ed57
+def _read(name: str, device: str | None) -> "Tagger":
+    if is_foreign(name, _MANIFEST):
+        settings = {"recipe": "imported", "mode": "finetune", "encoder": name}
+        return Tagger(load_foreign(name, device), Taxonomy(), settings, [], Scores(Counts(), {}), {})
+    with _opened(name) as saved:
+        check_files(name, saved)
+        scores = _scores_from(saved["validation"]), _counts_from(saved["teacher_validation"])
+        facts = Taxonomy(**saved["taxonomy"]), saved["settings"], saved["corpora"], *scores
+        network = load_network(name, saved, device)
+        network.calibration = Calibration(**saved["calibration"]) if saved.get("calibration") else None
+        return Tagger(network, *facts, read_documents(name, saved, (_REPORT, _CARD)))
+
+# %% ../../nbs/model/tagger.ipynb #b0735a8d
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
 
-    _network: "Network"
+    _network: Scorer
     taxonomy: Taxonomy
     settings: dict[str, Any]  # how it was trained
     corpora: list[dict[str, Any]]  # name, fingerprint, size and types of each training corpus
@@ -156,52 +225,46 @@ class Tagger:
     def __repr__(self) -> str:
         return f"Tagger({self.settings['recipe']}, {self.settings['mode']}, types={list(self.types)})"
 
-    def predict(self, text: str) -> Entities:
-        "The entities of one raw text, of any length."
+    def predict(self, text: str, *, threshold: float = 0) -> Entities:
+        "The entities of one raw text, of any length, whose score is at least `threshold`."
         if not isinstance(text, str):
             raise TypeError(f"predict takes one string, not a {type(text).__name__}; annotate takes many")
-        return _entities(next(self.annotate([text])))
+        return _entities(next(self.annotate([text], threshold=threshold)))
 
     def annotate(
-        self, texts: Iterable[str | Sequence[str] | Sentence], *, progress: bool = False
+        self, texts: Iterable[str | Sequence[str] | Sentence], *, progress: bool = False, threshold: float = 0
     ) -> Iterator[Sentence]:
         "Many raw texts, lists of words or sentences, with predicted spans. Faster than `predict` on each."
         if isinstance(texts, str):
             raise TypeError("annotate takes many texts; predict takes one")
+        _check_threshold(threshold)
         words = sum(len(sentence.words) for sentence in texts) if isinstance(texts, Corpus) else None
-        return _in_groups(self._network, map(_sentence, texts), words, progress)
+        return _in_groups(self._network, map(_sentence, texts), words, progress, threshold)
 
-    def evaluate(self, corpus: Corpus, taxonomy: Taxonomy | None = None, *, progress: bool = False) -> Scores:
+    def evaluate(
+        self,
+        corpus: Corpus,
+        taxonomy: Taxonomy | None = None,
+        *,
+        progress: bool = False,
+        threshold: float = 0,
+    ) -> Scores:
         "Scores on the types that `corpus` looked for, after any rules that `taxonomy` has for it."
-        gold = _gold(corpus, taxonomy, self.taxonomy, self.types)
-        scores = score(gold, self.annotate(gold, progress=progress))
-        return replace(scores, unscored=tuple(name for name in self.types if name not in gold.types))
+        return _evaluate(self, corpus, taxonomy, progress, threshold)
 
     def save(self, folder: StrPath) -> None:
         "Write the tagger, its report and its card. A model that is there is replaced once this one is whole."
-        network = {"window": self._network.windower.size}
-        content = {
-            "format_version": _FORMAT_VERSION,
-            "te_ner": __version__,
-            "labels": self.labels,
-            "taxonomy": self.taxonomy.to_dict(),
-            "settings": self.settings,
-            "corpora": self.corpora,
-            "validation": self.validation.to_dict(),
-            "teacher_validation": {
-                name: counts.to_dict() for name, counts in self.teacher_validation.items()
-            },
-            "network": network,
-        }
-        with saving(folder, _MANIFEST, content, self._documents) as draft:
-            network |= self._network.save(draft)
+        _write(self, folder, self._network.save, self._documents)
+
+    def export(self, folder: StrPath, *, int8: bool = False) -> "Tagger":
+        "Write the tagger for ONNX Runtime, and return that one. `int8` is faster and slightly less exact."
+        _check_export(folder)
+        from te_ner.model._export import export
+
+        _write(self, folder, lambda draft: export(self._network, draft, int8), {})
+        return Tagger.load(folder)
 
     @staticmethod
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
-        "Read a saved tagger, onto CUDA if it is there."
-        with _opened(folder) as saved:
-            check_files(folder, saved)
-            scores = _scores_from(saved["validation"]), _counts_from(saved["teacher_validation"])
-            facts = Taxonomy(**saved["taxonomy"]), saved["settings"], saved["corpora"], *scores
-            documents = read_documents(folder, saved, (_REPORT, _CARD))
-            return Tagger(_load_network(os.fspath(folder), saved, device), *facts, documents)
+        "Read a tagger, an export, or any token classifier by folder or Hub id; onto CUDA if it is there."
+        return _read(os.fspath(folder), device)

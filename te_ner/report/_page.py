@@ -113,7 +113,7 @@ who may read that data. The model works without this file.</p>
 {{- "" }}<a href="#contradictions">Contradictions</a><a href="#training">Training</a></nav>
 """
 
-# %% ../../nbs/report/page.ipynb #81578126
+# %% ../../nbs/report/page.ipynb #27703d3d
 _OLD = """
 {% macro change_row(name, change) %}
 <tr><td>{{ name }}</td><td>{{ change.after.gold|n }}</td><td>{{ change.before.f1|percent }}</td>
@@ -129,6 +129,8 @@ _OLD = """
 {% endcall %}
 <p class="note">“Before” is {% if "from" in settings %}the old model, <bdi>{{ settings.from.name }}</bdi>.
 If it was trained on these dev texts, its score is too high.
+{% elif settings.recipe == "panel" %}a small head that this run trained on the older data alone,
+over the frozen encoder.
 {% else %}a model that this run trained on the older data alone, with the same settings.{% endif %}
  The range shows how the change varies with the choice of dev sentences. It is unreliable for a type with
 only a few mentions.</p>
