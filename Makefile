@@ -8,7 +8,7 @@ OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo test lint export lab docs test-install test-oldest
-.PHONY: results results-relations results-steps results-real-case bench bench-growth
+.PHONY: results results-relations results-steps results-real-case bench bench-frozen bench-growth check-gpu
 
 demo: .venv/.base
 	$(BIN)/te-ner demo
@@ -28,8 +28,9 @@ $(BIN)/python:
 	@touch $@ .venv/.base $(INSTALLED)
 
 # Notebooks and tests run two at a time, one thread each, with a vector cache of their own.
+# They start torch many times, which takes twice as long without stored bytecode.
 test: lint
-	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export TE_NER_CACHE=$$cache OMP_NUM_THREADS=1 && \
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export TE_NER_CACHE=$$cache OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= && \
 	$(BIN)/nbdev_test --n_workers 2 && $(BIN)/pytest --numprocesses 2
 
 lint: $(INSTALLED)
@@ -62,9 +63,9 @@ test-oldest: | $(BIN)/python
 		pytest pytest-xdist transformers==$(OLDEST_TRANSFORMERS)
 	.venv/oldest/bin/pytest --numprocesses 2 tests/test_models.py
 
-# The published figures. TE_NER_DATA says where the corpora are.
+# The published figures. Corpora come from TE_NER_DATA, or else are downloaded.
 results: $(INSTALLED)
-	$(BIN)/python papermill_runs/run_results.py
+	$(BIN)/te-ner sweep papermill_runs/laptop.toml
 
 # $(call run,NOTEBOOK,RECORDS,PARAMETERS)
 run = mkdir -p papermill_runs/executed && $(BIN)/papermill papermill_runs/$(1).ipynb \
@@ -79,9 +80,18 @@ results-steps: $(INSTALLED)
 results-real-case: $(INSTALLED)
 	$(call run,real_case,real_case)
 
-# These two are timed: run them on an idle machine.
+# These are timed: run them on an idle machine.
 bench: $(INSTALLED)
+	$(call run,predict_benchmark)
+	$(call run,finetune_benchmark)
+
+bench-frozen: $(INSTALLED)
 	$(call run,expand_benchmark)
+
+check-gpu: $(INSTALLED)
+	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch finds no GPU")'
+	$(BIN)/pytest -k cuda
+	$(call run,finetune_benchmark,,-p device cuda -p encoder google-bert/bert-base-cased)
 
 bench-growth: $(INSTALLED)
 	$(call run,growth_benchmark)

@@ -34,9 +34,10 @@ SIGNATURES = {
     "Span": "start end types line score extra",
     "Entity": "start end text label types score",
     "Taxonomy": "subtypes overlaps disjoint corpus model",
-    "Tagger.predict": "self text",
-    "Tagger.annotate": "self texts progress",
-    "Tagger.evaluate": "self corpus taxonomy progress",
+    "Tagger.predict": "self text threshold",
+    "Tagger.annotate": "self texts progress threshold",
+    "Tagger.evaluate": "self corpus taxonomy progress threshold",
+    "Tagger.export": "self folder int8",
     "Tagger.save": "self folder",
     "Tagger.load": "folder device",
 }
@@ -51,9 +52,9 @@ def test_public_signatures(name):
     assert list(inspect.signature(target).parameters)[: len(expected)] == expected
 
 
-@pytest.mark.parametrize("kind", ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune"])
+@pytest.mark.parametrize("kind", ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune", "onnx"])
 def test_a_tagger_of_each_format_version_opens_whole(kind):
-    name, added = f"tagger-1-{kind}", [(9, 13, ("EVENT",))] if "stacked" in kind else []
+    name, added = f"tagger-1-{kind}", [(9, 13, ("EVENT",))] if kind not in ("frozen", "finetune") else []
     tagger = te_ner.Tagger.load(FORMATS / name, device="cpu")
     entities = [(e.start, e.end, e.types) for e in tagger.predict("Mira Osk left Lund")]
     assert entities == [(0, 8, ("PERSON", "ACTOR")), *added, (14, 18, ("LOCATION",))]

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from te_ner import DataWarning, Tagger
-from te_ner.learn import _checkpoints, _loop
+from te_ner.learn import _checkpoints, _loop, _settings
 
 
 @pytest.fixture
@@ -15,19 +15,25 @@ def job(train, toy, tmp_path, monkeypatch):
     """Trains two teachers for 6 steps each and a student for 12. Returns its weights and the steps taken."""
     monkeypatch.setenv("TE_NER_CACHE", str(tmp_path))
     monkeypatch.setattr(_checkpoints.Run, "due", lambda self: True)
-    corpora, step = [corpus.select(range(24)) for corpus in toy.corpora], _loop._step
+    corpora, step = [corpus.select(range(24)) for corpus in toy.corpora], _loop._lr_share
 
-    def run(dies_at=None, **options):
+    def run(dies_at=None, method="plm", **options):
         steps = count()
 
         def counted(*arguments):
             if next(steps) == dies_at:
                 raise KeyboardInterrupt
-            step(*arguments)
+            return step(*arguments)
 
-        monkeypatch.setattr(_loop, "_step", counted)
+        monkeypatch.setattr(_loop, "_lr_share", counted)
         tagger = train(
-            corpora, toy.taxonomy, dev=toy.test.select(range(40)), epochs=2, batch_size=8, **options
+            corpora,
+            toy.taxonomy,
+            dev=toy.test.select(range(40)),
+            epochs=2,
+            batch_size=8,
+            method=method,
+            **options,
         )
         return torch.cat([p.flatten() for p in tagger._network.parameters()]).tolist(), next(steps)
 
@@ -44,6 +50,15 @@ def test_it_resumes_from_finished_stages_and_the_last_checkpoint(job, mode, tmp_
         job(dies_at=16, mode=mode)
     assert (steps, job(mode=mode)) == (24, (weights, 8))
     assert not list((tmp_path / "runs").iterdir())
+
+
+@pytest.mark.parametrize("mode", ["frozen", "finetune"])
+def test_auto_resumes_within_its_student(job, mode, monkeypatch):
+    monkeypatch.setattr(_settings.Schedule, "epochs_for", lambda self, examples: 2)
+    weights, steps = job(method="auto", mode=mode)
+    with pytest.raises(KeyboardInterrupt):
+        job(dies_at=steps - 5, method="auto", mode=mode)
+    assert job(method="auto", mode=mode) == (weights, 5)
 
 
 def test_other_settings_start_afresh_and_a_damaged_stage_is_redone(job, tmp_path):

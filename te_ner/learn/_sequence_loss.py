@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['chains', 'SequenceLoss']
 
-# %% ../../nbs/learn/sequence_loss.ipynb #5f91cf4f
+# %% ../../nbs/learn/sequence_loss.ipynb #d31dcb02
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,10 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .losses import kl_loss, marginal_loss
 from ..model._chain import posteriors
 from ..model._windows import Window
 
-# %% ../../nbs/learn/sequence_loss.ipynb #f8528e95
+# %% ../../nbs/learn/sequence_loss.ipynb #e02b8475
 def chains(windows: Sequence[Window]) -> tuple[list[int], list[bool]]:
     "The lengths of the windows' sequences, and which of them continue another."
     return [len(window.own) for window in windows], [window.own.start > 0 for window in windows]
@@ -25,6 +26,8 @@ def chains(windows: Sequence[Window]) -> tuple[list[int], list[bool]]:
 @dataclass(frozen=True)
 class SequenceLoss:
     "Its target is the allowed tags, as booleans, or a teacher's log g."
+
+    words: float = 0  # the weight of the same loss for each word alone
 
     def over(self, windows: Sequence[Window]) -> Callable[[Tensor, Tensor], Tensor]:
         "The loss for a batch of `windows`, spread over their words."
@@ -38,6 +41,9 @@ class SequenceLoss:
                 else:
                     kept = ((g := np.exp(wanted)) * log_f).sum(1)
             value, slope = (torch.from_numpy(x).float().to(logits.device) for x in (log_z - kept, free - g))
-            return value + ((logits - logits.detach()) * slope).sum(1)
+            by_word = (
+                (marginal_loss if wanted.dtype == bool else kl_loss)(logits, target) if self.words else 0
+            )
+            return value + ((logits - logits.detach()) * slope).sum(1) + self.words * by_word
 
         return loss

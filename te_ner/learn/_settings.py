@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 
-# %% ../../nbs/learn/settings.ipynb #09888b6a
+# %% ../../nbs/learn/settings.ipynb #1deff143
 METHOD_NAMES = ("auto", "naive", "cl", "aml", "x-ann", "plm", "plm-kl", "marginal")
 WITH_TEACHERS = ("auto", "cl", "x-ann", "plm", "plm-kl")
 MODES = ("finetune", "frozen")
@@ -26,6 +26,7 @@ class Panel:
     epochs: int = 4  # of each member
     lr: float = 4e-3  # of a head, the student's too
     share: float = 0.5  # of the largest corpus, up to which the others are repeated
+    words: float = 0.1  # the weight of the loss for single words, in a student that learns sequences
     costs: bool = True  # whether mentions of a repeated corpus's types pay
     sequences: bool = True  # whether heads learn whole sequences, or each word alone
 

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['panel_lesson', 'Trainer']
 
-# %% ../../nbs/learn/train.ipynb #9d725ba3
+# %% ../../nbs/learn/train.ipynb #cbf3b515
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import chain
@@ -13,54 +14,65 @@ from typing import Any
 
 import numpy as np
 
+from .._labels import LabelSpace
 from ..data.corpus import Corpus
-from ._methods import METHODS
+from ._methods import METHODS, Method
 from ._networks import is_partial
 from ._panel import mention_costs, panel_belief, repeats
 from ._sequence_loss import SequenceLoss
-from ._settings import WITH_TEACHERS, schedule_for
+from ._settings import WITH_TEACHERS, Schedule, schedule_for
 from ._teaching import Lesson, Teaching, teachers_of
 from ._validation import pooled_scores, seen_through
+from .losses import kl_loss
 from ..model._device import fast_dtype
 from ..model._network import Network
 from ..scoring import Counts
 
-# %% ../../nbs/learn/train.ipynb #53037c8a
-def panel_lesson(teaching: Teaching) -> Lesson:
-    "Trains the panel, if there is anything to guess. Returns what the student is to learn."
-    job, networks, panel, seed = (
+# %% ../../nbs/learn/train.ipynb #e3e094b8
+def _panel(teaching: Teaching) -> Callable[..., np.ndarray]:
+    "Trains the panel. Returns its belief, as a method's target."
+    job, asked, panel, seed = (
         teaching.job,
-        teaching.networks,
+        teaching.for_teachers,
         teaching.settings.panel,
         teaching.settings.seed,
     )
-    asked, frozen = teaching.for_teachers, networks.mode == "frozen"
-    marginal, soft = METHODS["marginal"], METHODS["plm-kl" if frozen else "plm"]
-    of_heads = replace(marginal, loss=SequenceLoss()) if panel.sequences else marginal
-    schedule = replace(teaching.schedule, lr=asked.lr or panel.lr) if frozen else teaching.schedule
-    student = Lesson(
-        networks.student, job.space, job.lessons, of_heads if frozen else marginal, schedule, seed
+    labelled, usual = [corpus for corpus in job.lessons if corpus.types], schedule_for(asked, "frozen", 0)
+    schedule = Schedule(
+        asked.epochs or panel.epochs, asked.lr or panel.lr, usual.batch_size, usual.min_steps // 2
     )
-    if not is_partial(job):
-        return student
-    labelled = [corpus for corpus in job.lessons if corpus.types]
-    times, short = repeats(labelled, panel.share), schedule_for(asked, "frozen", 0)
-    short = replace(
-        short, epochs=asked.epochs or panel.epochs, lr=asked.lr or panel.lr, min_steps=short.min_steps // 2
+    method = replace(METHODS["marginal"], loss=SequenceLoss()) if panel.sequences else METHODS["marginal"]
+    lesson = Lesson(
+        teaching.networks.member, job.space, labelled, method, schedule, seed, repeats(labelled, panel.share)
     )
-    lesson = Lesson(networks.member, job.space, labelled, of_heads, short, seed, times)
     members = [
-        teaching.train(f"Panel {i}", lesson._replace(seed=seed + i * 7919), [], teaching.run)
-        for i in range(1, 1 + (panel.members if max(repeats(labelled, 0.5)) > 1 else 1))
+        teaching.train(f"Panel {i + 1}", lesson._replace(seed=seed + (i + 1) * 7919), [], teaching.run)
+        for i in range(panel.members if max(repeats(labelled, 0.5)) > 1 else 1)
     ]
-    costs = mention_costs(job.space, labelled, times) * panel.costs
+    costs = mention_costs(job.space, labelled, lesson.repeats) * panel.costs
 
-    def target(space: Any, corpus: Corpus, _: Any) -> np.ndarray:
+    def target(space: LabelSpace, corpus: Corpus, _: object) -> np.ndarray:
         windows = members[0].windower(corpus)
         return panel_belief(space, corpus, sum(m.log_probs(windows) for m in members) / len(members) - costs)
 
-    method = replace(soft, target=target, loss=of_heads.loss if frozen and panel.sequences else soft.loss)
-    return student._replace(method=method, repeats=repeats(job.lessons, panel.share / 2))
+    return target
+
+# %% ../../nbs/learn/train.ipynb #c90e457a
+def panel_lesson(teaching: Teaching) -> Lesson:
+    "What the student is to learn. There is a panel only if there is anything to guess."
+    job, settings, panel, schedule = (
+        teaching.job,
+        teaching.settings,
+        teaching.settings.panel,
+        teaching.schedule,
+    )
+    frozen = teaching.networks.mode == "frozen"
+    method = Method(_panel(teaching), kl_loss) if is_partial(job) else METHODS["marginal"]
+    if frozen:
+        schedule = replace(schedule, lr=settings.lr or panel.lr)
+        method = replace(method, loss=SequenceLoss(panel.words)) if panel.sequences else method
+    times = repeats(job.lessons, panel.share / 2)
+    return Lesson(teaching.networks.student, job.space, job.lessons, method, schedule, settings.seed, times)
 
 # %% ../../nbs/learn/train.ipynb #68ea2166
 class Trainer(Teaching):

@@ -5,38 +5,49 @@
 # %% auto #0
 __all__ = ['posteriors', 'span_probability']
 
-# %% ../../nbs/model/chain.ipynb #17a34b0f
+# %% ../../nbs/model/chain.ipynb #635ab97d
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-# %% ../../nbs/model/chain.ipynb #cf566f99
+# %% ../../nbs/model/chain.ipynb #6a50c017
+def _by_position(lengths: Sequence[int]) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    "The sequences from the longest, the words' rows by position, and how many words each position has."
+    sizes = np.asarray(lengths, int)
+    order, counts = np.argsort(-sizes, kind="stable"), len(sizes) - np.bincount(sizes).cumsum()[:-1]
+    position = np.arange(len(counts)).repeat(counts)
+    rank = np.arange(len(position)) - (counts.cumsum() - counts)[position]
+    return order, (sizes.cumsum() - sizes)[order][rank] + position, counts.tolist()
+
+# %% ../../nbs/model/chain.ipynb #346f2a39
 def posteriors(
     log_f: np.ndarray,  # words by tags
     lengths: Sequence[int],  # of the sequences that the words make up
     continued: Sequence[bool] | None = None,  # which of them may start inside a mention
 ) -> tuple[np.ndarray, np.ndarray]:
     "The probability of each tag at each word, and a number for each word that sums to log Z."
-    sizes, top = np.asarray(lengths, int), log_f.max(1)
-    starts, p = np.cumsum(sizes) - sizes, np.exp(log_f.astype(np.float64) - top[:, None])
-    steps = [starts[sizes > i] + i for i in range(sizes.max(initial=0))]
-    is_open, totals = np.zeros_like(p[:, 2::2]), np.empty(len(p))  # the word before has each type
-    if continued is not None:
-        is_open[starts[np.asarray(continued) & (sizes > 0)]] = 1
-    for i, rows in enumerate(steps):
+    (order, rows, counts), top = _by_position(lengths), log_f.max(1)
+    p = np.exp((log_f - top[:, None])[rows].astype(np.float64))
+    is_open, totals = np.zeros_like(p[:, 2::2]), np.empty((len(p), 1))  # the word before has each type
+    if continued is not None and counts:
+        is_open[: counts[0]] = np.asarray(continued)[order[: counts[0]], None]
+    starts = list(accumulate(counts, initial=0))
+    for i, (at, end) in enumerate(pairwise(starts)):
         if i:
-            is_open[rows] = p[rows - 1, 1::2] + p[rows - 1, 2::2]
-        here = p[rows]
-        here[:, 2::2] *= is_open[rows]
-        totals[rows] = here.sum(1)
-        p[rows] = here / totals[rows, None]
-    for rows in steps[:0:-1]:
-        here, before = p[rows], p[rows - 1]
-        free, inside = here[:, :1] + here[:, 1::2].sum(1, keepdims=True), here[:, 2::2]
+            before = p[starts[i - 1] :][: end - at]
+            is_open[at:end] = before[:, 1::2] + before[:, 2::2]
+        p[at:end, 2::2] *= is_open[at:end]
+        totals[at:end] = p[at:end].sum(1, keepdims=True)
+        p[at:end] /= totals[at:end]
+    is_free, opened = np.arange(p.shape[1])[:, None] % 2 + np.eye(p.shape[1], 1), 1 / is_open.clip(1e-300)
+    for i in range(len(counts) - 1, 0, -1):
+        at, end = starts[i : i + 2]
+        before, free = p[starts[i - 1] :][: end - at], p[at:end] @ is_free
         before[:, :1] *= free
-        before[:, 1:] *= (free + inside / is_open[rows].clip(1e-300)).repeat(2, 1)
-        p[rows - 1] = before
-    return p, np.log(totals) + top
+        before[:, 1:] *= (free + p[at:end, 2::2] * opened[at:end]).repeat(2, 1)
+    back = np.argsort(rows)
+    return p[back], np.log(totals[back, 0]) + top
 
 # %% ../../nbs/model/chain.ipynb #7bd4d6d4
 def span_probability(gamma: np.ndarray, start: int, end: int, begin: int) -> float:

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['export']
 
-# %% ../../nbs/model/export.ipynb #0ca77800
+# %% ../../nbs/model/export.ipynb #858d3cb6
 import logging
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,13 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
+from ..data._toy import toy_split
 from ..errors import InputError
 from ._classifier import ClassifierEncoder, ClassifierNetwork
 from ._exported import ENCODER, HEADS, TOKENIZER, ExportedNetwork
 from ._finetuned import FinetunedNetwork
 from ._frozen import piece_vectors
+from ._windows import Window
 
 # %% ../../nbs/model/export.ipynb #1a00f498
 class _Graph(nn.Module):
@@ -81,15 +83,48 @@ def _write_heads(network: Any, path: Path) -> None:
     heads = deepcopy(network, {id(network.encoder): None, id(network.windower): None}).cpu()
     _trace(_Graph(heads, run), inputs, ["log_probs"], 1, path)
 
-# %% ../../nbs/model/export.ipynb #9c3a3366
-def _quantise(source: Path, target: Path) -> None:
+# %% ../../nbs/model/export.ipynb #e5a86113
+class _Smoothed(nn.Module):
+    def __init__(self, linear: nn.Linear, factors: Tensor) -> None:
+        super().__init__()
+        self.linear, self.inverse = linear, nn.Buffer(1 / factors)
+        linear.weight.data *= factors
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.linear(x * self.inverse)
+
+
+@torch.no_grad()
+def _smooth(model: nn.Module, windows: Sequence[Window]) -> None:
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def note(layer: nn.Module, inputs: Sequence[Tensor]) -> None:
+        peak = inputs[0].abs().reshape(-1, inputs[0].shape[-1]).amax(0)
+        peaks[layer] = peak.maximum(peaks.get(layer, peak))
+
+    layers = {name: layer for name, layer in model.named_modules() if type(layer) is nn.Linear}
+    with ExitStack() as hooks:
+        for layer in layers.values():
+            hooks.enter_context(layer.register_forward_pre_hook(note))
+        for window in windows:
+            model(input_ids=torch.tensor([window.ids]))
+    for name, layer in layers.items():
+        if layer in peaks and (peak := peaks[layer]).max() > 2.5 * (usual := peak.quantile(0.98)) > 0:
+            model.set_submodule(name, _Smoothed(layer, (peak / usual).clamp(min=1) ** 0.7))
+
+# %% ../../nbs/model/export.ipynb #e5e5d47d
+def _quantise(source: Path, target: Path, bits: int) -> None:
     model = onnx.load(source)
     del model.graph.value_info[:]  # the quantiser transposes weights, and then trips over their old shapes
     large = sum(len(weight.raw_data) for weight in model.graph.initializer) > 1.8e9
-    options = {"per_channel": True, "reduce_range": True, "use_external_data_format": large}
+    options = {"per_channel": True, "reduce_range": bits == 7, "use_external_data_format": large}
     quantize_dynamic(model, target, ["MatMul"], weight_type=QuantType.QInt8, **options)
 
-# %% ../../nbs/model/export.ipynb #824c5081
+
+def _weight_bits() -> int:
+    return 7 if torch.cpu._is_avx2_supported() and not torch.cpu._is_vnni_supported() else 8
+
+# %% ../../nbs/model/export.ipynb #8acbfd7c
 def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     "Write the graphs and the tokenizer. Returns what loading needs besides them."
     if isinstance(network, ExportedNetwork):
@@ -102,14 +137,17 @@ def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     classifier = None
     if whole or isinstance(base, ClassifierEncoder):
         classifier = {"labels": base.space.labels, "tags": None if whole else base.tags}
-    model = base.model if base.model.device.type == "cpu" else deepcopy(base.model).cpu()
+    model, bits = deepcopy(base.model).cpu().eval(), _weight_bits() if int8 else 32
+    if int8:
+        _smooth(model, network.windower(toy_split().full.sentences[:24]))
     with _without_logs(), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        model.set_attn_implementation("eager")  # the fused call traces to a slower graph
         exact = Path(scratch if int8 else folder, ENCODER)
         _write_encoder(model, base.layers if heads else None, classifier is not None, exact)
         if int8:
-            _quantise(exact, folder / ENCODER)
+            _quantise(exact, folder / ENCODER, bits)
         if heads:
             _write_heads(network, folder / HEADS)
     network.windower.tokenizer.save(str(folder / TOKENIZER))
     details = {"unknown": network.windower.unknown, "heads": heads, "classifier": classifier}
-    return {"kind": "onnx", "precision": "int8" if int8 else "float32"} | details
+    return {"kind": "onnx", "bits": bits} | details

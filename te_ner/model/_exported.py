@@ -22,19 +22,22 @@ from ._by_word import in_a_row, word_means, word_opinions
 from ._scorer import Scorer
 from ._windows import Window, Windower
 
-# %% ../../nbs/model/exported.ipynb #1dd65c09
+# %% ../../nbs/model/exported.ipynb #f06eb2af
 ENCODER, HEADS, TOKENIZER = "encoder.onnx", "heads.onnx", "tokenizer.json"
 
 
-def _session(path: Path) -> onnxruntime.InferenceSession:
+def _session(path: Path, bits: int = 32) -> onnxruntime.InferenceSession:
     options, wanted = onnxruntime.SessionOptions(), os.environ.get("OMP_NUM_THREADS", "")
     if wanted.isdecimal():
         options.intra_op_num_threads = int(wanted)
     elif hasattr(os, "sched_getaffinity") and len(cores := os.sched_getaffinity(0)) != os.cpu_count():
         options.intra_op_num_threads = len(cores)
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    if bits == 8:  # on an x86 processor without VNNI, take the kernels that cannot overflow
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    slower = ["SkipLayerNormFusion"]  # than the two steps that it replaces
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
-# %% ../../nbs/model/exported.ipynb #bf101d39
+# %% ../../nbs/model/exported.ipynb #2a611a38
 class ExportedNetwork(Scorer):
     "`details` is what the manifest says of the network."
 
@@ -44,8 +47,12 @@ class ExportedNetwork(Scorer):
         self.folder, self.space, self.details = folder.resolve(), space, details
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.windower = Windower(tokenizer, details["unknown"], details["window"])
-        self._encoder = _session(folder / ENCODER)
+        self._encoder = _session(folder / ENCODER, details["bits"])
         self._heads = _session(folder / HEADS) if details["heads"] else None
+
+    @property
+    def pieces_at_once(self) -> int:
+        return 384  # so that a layer's activations stay in the processor's cache
 
     def _by_word(self, windows: Sequence[Window]) -> list[np.ndarray]:
         outputs = self._encoder.run(None, {"ids": np.array([window.ids for window in windows], np.int64)})

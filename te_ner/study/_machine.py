@@ -16,8 +16,18 @@ from typing import Any
 
 from .. import __version__
 
-# %% ../../nbs/study/machine.ipynb #ebe8ddbf
-_LIBRARIES = ("torch", "transformers", "tokenizers", "numpy", "scipy", "numba", "sklearn", "rapidfuzz")
+# %% ../../nbs/study/machine.ipynb #265b1c72
+_LIBRARIES = (
+    "torch",
+    "transformers",
+    "tokenizers",
+    "onnxruntime",
+    "numpy",
+    "scipy",
+    "numba",
+    "sklearn",
+    "rapidfuzz",
+)
 
 
 def describe_machine() -> dict[str, Any]:

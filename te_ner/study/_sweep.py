@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Outcome', 'execute', 'worker_environments', 'run_sweep']
 
-# %% ../../nbs/study/sweep.ipynb #2ea17b68
+# %% ../../nbs/study/sweep.ipynb #09f0edfc
 import logging
 import os
 import re
@@ -21,6 +21,7 @@ import papermill
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SpecCluster, as_completed
 from distributed.system import MEMORY_LIMIT
+from traitlets.config import Config
 
 from .._files import writing
 from ..errors import InputError
@@ -28,7 +29,7 @@ from ._experiment import Experiment
 from ._grid import Planned, record_paths
 from ._records import write_record
 
-# %% ../../nbs/study/sweep.ipynb #7e34e425
+# %% ../../nbs/study/sweep.ipynb #a3f358bf
 class Outcome(NamedTuple):
     notebook: str | None  # as executed
     record: str | None
@@ -40,10 +41,10 @@ def execute(notebook: str, run: Experiment) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         source, executed, error = Path(folder, "in.ipynb"), Path(folder, "out.ipynb"), None
         source.write_text(notebook, encoding="utf-8")
+        sockets = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
+        options = {"progress_bar": False, "config": Config(KernelManager=sockets)}  # no ports to race for
         try:
-            papermill.execute_notebook(
-                source, executed, asdict(run) | {"records": folder}, progress_bar=False
-            )
+            papermill.execute_notebook(source, executed, asdict(run) | {"records": folder}, **options)
         except papermill.PapermillExecutionError as failure:
             error = f"{failure.ename}: {failure.evalue}"
         except RuntimeError as failure:  # the kernel died, or did not start

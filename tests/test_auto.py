@@ -1,0 +1,58 @@
+"""The default recipe, and its scores."""
+
+import json
+
+import pytest
+from helpers import corpus_of
+
+from te_ner import Tagger, write_corpus
+from te_ner.learn._calibrate import reliability, verdicts
+
+
+@pytest.mark.parametrize("mode", ["frozen", "finetune"])
+@pytest.mark.filterwarnings("ignore:the tagger never predicts")
+def test_a_small_corpus_gets_three_frozen_heads(train, toy, mode, monkeypatch):
+    monkeypatch.setattr("te_ner.learn._settings.Schedule.epochs_for", lambda self, examples: 1)
+    tagger = train([toy.corpora[0], toy.corpora[1].select(range(30))], toy.taxonomy, mode=mode, lr=1e-4)
+    trained = ["Teacher 2", "Teacher 1", "Panel 1", "Panel 2", "Panel 3", "Student"]
+    assert (tagger.settings["recipe"], list(tagger.settings["kept_epochs"])) == ("panel", trained)
+    assert (tagger.settings["lr"], hasattr(tagger._network, "head")) == (1e-4, mode == "frozen")
+
+
+def test_a_fully_labelled_corpus_needs_no_panel(train, toy):
+    assert list(train(toy.full, toy.taxonomy, epochs=8).settings["kept_epochs"]) == ["Student"]
+
+
+def noisy(count, offset):
+    """Ada is always a person, and Bo in three sentences of five. Nothing else tells them apart."""
+    return corpus_of(
+        f"{'[Ada]PER' if i % 2 else '[Bo]PER' if i // 2 % 5 < 3 else 'Bo'} left{' .' * offset}"
+        for i in range(count)
+    )
+
+
+@pytest.fixture(scope="module")
+def tagger(train):
+    return train(noisy(200, 0), dev=noisy(400, 1), method="plm", epochs=12)
+
+
+def test_scores_are_probabilities(tagger):
+    test = noisy(400, 1)
+    tagged = list(tagger.annotate(test))
+    assert [tagger.predict(f"{name} left .")[0].score for name in ("Ada", "Bo")] == pytest.approx(
+        [1, 0.6], abs=0.06
+    )
+    assert (
+        reliability([span.score for s in tagged for span in s.spans], verdicts(test, tagged))["error"] < 0.05
+    )
+
+
+def test_a_threshold_trades_recall_for_precision(tagger, cli):
+    tagger.save("model")
+    write_corpus(noisy(20, 1), "test.jsonl")
+    assert Tagger.load("model").predict("Bo left .") == tagger.predict("Bo left .") != []
+    assert tagger.predict("Bo left .", threshold=0.8) == []
+    scores = json.loads(cli("evaluate", "model", "test.jsonl", "--json", "--threshold", 0.8).out)
+    assert (scores["precision"], scores["recall"]) == (1, 10 / 16)
+    lines = cli("predict", "model", "test.jsonl", "--threshold", 0.8).out.splitlines()
+    assert [len(json.loads(line)["entities"]) for line in lines] == [0, 1] * 10

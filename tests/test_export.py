@@ -1,0 +1,95 @@
+"""Any token classifier as MODEL, and exports that predict without torch."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from te_ner import InputError, Tagger
+
+FORMATS = Path(__file__).parent / "formats"
+TEXTS = ["Mira Osk left Lund", "", "Lund", "Lund left " * 90 + "Mira Osk"]
+
+
+def entities(tagger):
+    return [
+        (e.start, e.end, e.types, pytest.approx(e.score, abs=2e-3)) for t in TEXTS for e in tagger.predict(t)
+    ]
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    """A plain classifier, whose types are PERSON, PERSON:ACTOR and LOCATION."""
+    folder = shutil.copytree(FORMATS / "tagger-1-finetune", tmp_path / "foreign")
+    (folder / "te_ner.json").unlink()
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["finetune", "stacked-on-frozen", "stacked-on-finetune"])
+def test_an_export_finds_the_same_entities(kind, tmp_path, monkeypatch):
+    for module in ("_device", "_frozen"):
+        monkeypatch.setattr(f"te_ner.model.{module}.fast_dtype", lambda device: torch.float32)
+    tagger = Tagger.load(FORMATS / f"tagger-1-{kind}", device="cpu")
+    before, exported = entities(tagger), tagger.export(tmp_path / "export")
+    assert [(e.start, e.end, e.types, e.score) for t in TEXTS for e in exported.predict(t)] == before
+    assert (exported.taxonomy, exported.validation) == (tagger.taxonomy, tagger.validation)
+    assert not any(b"site-packages" in path.read_bytes() for path in (tmp_path / "export").iterdir())
+
+
+def test_the_command_exports_a_classifier_in_int8_and_prints_the_cost(cli, write, foreign):
+    result = cli("export", "foreign", "--int8", "--check", write("own.txt", "Mira Osk left Lund\n"))
+    assert result.code == 0 and result.out.splitlines()[-2].split()[2:] == ["100.0"] * 3 + ["2", "2"]
+    assert b"MatMulInteger" in Path("foreign-int8/encoder.onnx").read_bytes()
+
+
+def test_an_export_predicts_without_torch(python, tmp_path):
+    Tagger.load(FORMATS / "tagger-1-onnx").save(tmp_path / "copy")
+    program = (
+        "import sys; sys.modules.update(torch=None, transformers=None); import te_ner.cli as c; c.main()"
+    )
+    result = python(program, "predict", tmp_path / "copy", "-", input="Mira Osk left Lund\n")
+    labels = [entity["label"] for entity in json.loads(result.stdout or result.stderr)["entities"]]
+    assert labels == ["PERSON:ACTOR", "EVENT", "LOCATION"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("export ours --out ours", "an export would replace this tagger"),
+        ("export onnx --out again", "exported already"),
+        ("expand gold.conll --from onnx --out new", "is an exported model"),
+        ("predict onnx gold.conll --device cuda", "runs on the CPU"),
+        ("predict ours gold.conll --threshold 80", "from 0 to 1"),
+        ("evaluate ours gold.conll --threshold nan", "from 0 to 1"),
+        ("predict ours/typo gold.conll", "no saved model here"),
+    ],
+)
+def test_what_cannot_work_is_refused(cli, write, command, message):
+    write("gold.conll", "Mira B-PERSON\n")
+    shutil.copytree(FORMATS / "tagger-1-frozen", "ours")
+    shutil.copytree(FORMATS / "tagger-1-onnx", "onnx")
+    result = cli(*command.split())
+    assert result.code == 2 and message in result.err
+
+
+def test_a_classifier_is_scored_under_the_model_rules(cli, write, foreign):
+    write("gold.conll", "Mira B-STAR\nOsk I-STAR\nleft O\nLund B-LOCATION\n")
+    write("rules.toml", '[model]\nrename = { "PERSON:ACTOR" = "STAR" }\nignore = ["PERSON"]\n')
+    plain, ruled = (
+        json.loads(cli("evaluate", "foreign", "gold.conll", "--json", *more).out)
+        for more in ([], ["--taxonomy", "rules.toml"])
+    )
+    assert (plain["recall"], plain["unscored"]) == (0.5, ["PERSON", "PERSON:ACTOR"])
+    assert (ruled["f1"], ruled["unscored"]) == (1, [])
+
+
+def test_a_classifier_saves_as_a_tagger(foreign, tmp_path):
+    (tagger := Tagger.load(foreign, device="cpu")).save(tmp_path / "ours")
+    assert Tagger.load(tmp_path / "ours", device="cpu").predict(TEXTS[0]) == tagger.predict(TEXTS[0]) != []
+
+
+def test_an_encoder_is_no_classifier(tiny):
+    with pytest.raises(InputError, match="does not tag entities"):
+        Tagger.load(tiny)
