@@ -29,7 +29,7 @@ from ._experiment import Experiment
 from ._grid import Planned, record_paths
 from ._records import write_record
 
-# %% ../../nbs/study/sweep.ipynb #a3f358bf
+# %% ../../nbs/study/sweep.ipynb #1032799a
 class Outcome(NamedTuple):
     notebook: str | None  # as executed
     record: str | None
@@ -38,6 +38,8 @@ class Outcome(NamedTuple):
 
 def execute(notebook: str, run: Experiment) -> Outcome:
     "Runs on a worker."
+    # Dask sets this. A kernel that inherits it returns every tensor's memory to the system, and crawls.
+    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
     with tempfile.TemporaryDirectory() as folder:
         source, executed, error = Path(folder, "in.ipynb"), Path(folder, "out.ipynb"), None
         source.write_text(notebook, encoding="utf-8")
