@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENCODER', 'HEADS', 'TOKENIZER', 'ExportedNetwork']
 
-# %% ../../nbs/model/exported.ipynb #7c2ec312
+# %% ../../nbs/model/exported.ipynb #0bb500b8
 import os
 import shutil
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from onnx.parser import parse_model
 from tokenizers import Tokenizer
 
 from .._labels import LabelSpace
@@ -22,7 +23,15 @@ from ._by_word import in_a_row, word_means, word_opinions
 from ._scorer import Scorer
 from ._windows import Window, Windower
 
-# %% ../../nbs/model/exported.ipynb #f06eb2af
+# %% ../../nbs/model/exported.ipynb #66d2018f
+def _overflows() -> bool:
+    graph = "product (uint8[8, 16] a, int8[16, 16] b) => (int32[8, 16] c) { c = MatMulInteger(a, b) }"
+    model = parse_model(f'<ir_version: 8, opset_import: ["": 13]> {graph}').SerializeToString()
+    inputs = {"a": np.full((8, 16), 255, np.uint8), "b": np.full((16, 16), 127, np.int8)}
+    (product,) = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run(None, inputs)
+    return bool((product != 16 * 255 * 127).any())
+
+# %% ../../nbs/model/exported.ipynb #74c7f305
 ENCODER, HEADS, TOKENIZER = "encoder.onnx", "heads.onnx", "tokenizer.json"
 
 
@@ -32,7 +41,7 @@ def _session(path: Path, bits: int = 32) -> onnxruntime.InferenceSession:
         options.intra_op_num_threads = int(wanted)
     elif hasattr(os, "sched_getaffinity") and len(cores := os.sched_getaffinity(0)) != os.cpu_count():
         options.intra_op_num_threads = len(cores)
-    if bits == 8:  # on an x86 processor without VNNI, take the kernels that cannot overflow
+    if bits == 8 and _overflows():
         options.add_session_config_entry("session.x64quantprecision", "1")
     slower = ["SkipLayerNormFusion"]  # than the two steps that it replaces
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
