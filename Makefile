@@ -7,7 +7,7 @@ QUARTO_VERSION := 1.9.38
 OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint export lab docs test-install test-oldest
+.PHONY: demo test lint export pages lab docs test-install test-oldest
 .PHONY: results results-relations results-steps results-real-case bench bench-frozen bench-growth check-gpu
 
 demo: .venv/.base
@@ -44,6 +44,11 @@ export: $(INSTALLED)
 	$(BIN)/nbdev_clean
 	$(BIN)/python tools/generated.py
 
+# After a record has changed: rerun the pages that show records, since the site shows stored outputs.
+pages: $(INSTALLED)
+	$(BIN)/jupyter execute --inplace $$(grep -rlE 'papermill_runs/(records|laptop)' nbs --include='*.ipynb')
+	$(MAKE) export
+
 lab: .venv/.lab
 	$(BIN)/jupyter lab nbs
 
@@ -51,6 +56,7 @@ docs: $(INSTALLED)
 	rm -rf _proc
 	tools/with_quarto.sh $(QUARTO_VERSION) sh -c 'nbdev_proc_nbs && quarto render _proc --no-execute'
 	rm -rf _docs && mv _proc/_docs _docs
+	$(BIN)/python tools/check_site.py _docs
 	@echo "The site is at _docs/index.html"
 
 # Slower checks, outside `make test`.

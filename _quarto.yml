@@ -32,9 +32,11 @@ website:
           - guides/old_model.ipynb
           - guides/passes.ipynb
           - guides/report.ipynb
+          - guides/deploy.ipynb
           - guides/long_runs.ipynb
           - guides/real_case.ipynb
           - guides/names.ipynb
+          - guides/sweeps.ipynb
           - guides/command_line.ipynb
           - guides/formats.ipynb
           - guides/developing.ipynb
@@ -47,11 +49,17 @@ website:
           - learn/losses.ipynb
           - learn/methods.ipynb
           - learn/kl_bound.ipynb
+          - learn/panel.ipynb
+          - learn/sequence_loss.ipynb
+          - model/chain.ipynb
+          - model/calibration.ipynb
+          - learn/calibrate.ipynb
           - learn/validation.ipynb
           - learn/passes.ipynb
           - model/stacked.ipynb
           - learn/crossings.ipynb
-            - learn/evidence.ipynb
+          - learn/evidence.ipynb
+          - learn/relation_rule.ipynb
           - model/decode.ipynb
           - scoring.ipynb
       - section: Name phylogeny
@@ -70,14 +78,16 @@ website:
       - section: The study
         contents:
           - study/results.ipynb
+          - study/findings.ipynb
+          - study/disjoint.ipynb
+          - study/related.ipynb
+          - study/small_corpus.ipynb
+          - study/robustness.ipynb
+          - study/few_labels.ipynb
+          - study/speed.ipynb
           - study/names.ipynb
-          - study/experiment.ipynb
-          - study/names_data.ipynb
-          - study/names_poster.ipynb
-          - study/records.ipynb
-          - study/summary.ipynb
-          - study/machine.ipynb
-          - study/charts.ipynb
+          - study/catalog.ipynb
+          - study/protocol.ipynb
       - section: Reference
         contents:
           - api.ipynb
@@ -119,10 +129,15 @@ website:
             contents:
               - model/windows.ipynb
               - model/pretrained.ipynb
+              - model/scorer.ipynb
               - model/network.ipynb
+              - model/by_word.ipynb
               - model/finetuned.ipynb
               - model/frozen.ipynb
               - model/classifier.ipynb
+              - model/loading.ipynb
+              - model/export.ipynb
+              - model/exported.ipynb
               - model/cache.ipynb
               - model/store.ipynb
               - model/device.ipynb
@@ -132,6 +147,9 @@ website:
               - learn/old_model.ipynb
               - learn/networks.ipynb
               - learn/loop.ipynb
+              - learn/steps.ipynb
+              - learn/lean.ipynb
+              - learn/teaching.ipynb
               - learn/train.ipynb
               - learn/checkpoints.ipynb
               - learn/lost_types.ipynb
@@ -148,5 +166,23 @@ website:
               - report/card.ipynb
           - section: Names
             contents: [names/method.ipynb, names/catalogue.ipynb, names/drawing.ipynb, names/compiled.ipynb, names/cli.ipynb]
+          - section: Experiments
+            contents:
+              - study/fetch.ipynb
+              - study/rebuild.ipynb
+              - study/experiment.ipynb
+              - study/running.ipynb
+              - study/records.ipynb
+              - study/machine.ipynb
+              - study/grid.ipynb
+              - study/sweep.ipynb
+              - study/cli.ipynb
+              - study/peers.ipynb
+              - study/summary.ipynb
+              - study/pairs.ipynb
+              - study/tables.ipynb
+              - study/charts.ipynb
+              - study/names_data.ipynb
+              - study/names_poster.ipynb
           - section: Plumbing
             contents: [cli.ipynb, options.ipynb, data/cli.ipynb, learn/cli.ipynb, model/cli.ipynb, demo.ipynb, files.ipynb, display.ipynb, progress.ipynb]

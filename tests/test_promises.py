@@ -8,7 +8,7 @@ import pytest
 
 import te_ner
 from te_ner.study._records import read_record
-from te_ner.study._summary import load_runs, mean_f1
+from te_ner.study._summary import load_runs, sweep_runs
 
 ROOT = Path(__file__).parents[1]
 FORMATS = ROOT / "tests" / "formats"
@@ -67,10 +67,14 @@ def test_a_tagger_of_each_format_version_opens_whole(kind):
 def test_a_record_of_each_format_version_opens_whole():
     path = FORMATS / "records-1" / "run.json"
     assert read_record(path) == json.loads(path.read_text())
-    assert list(load_runs(path.parent).task) == ["WNUT17, disjoint types"]
+    assert load_runs([path])[["data", "method", "f1"]].to_numpy().tolist() == [["wnut17", "plm", 44]]
 
 
 def test_the_readme_has_the_figures_of_the_records():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for task, row in mean_f1(load_runs(ROOT / "papermill_runs" / "records" / "expansion")).iterrows():
-        assert f"| {task} | {row['plm']:.1f} | {row['upper-bound']:.1f} |" in readme
+    runs = sweep_runs(ROOT / "papermill_runs" / "laptop.toml", "few-labels", "overlap", "three-corpora")
+    shown = runs.fillna({"shots": 0}).query("shots in (0, 25)")
+    means = shown.pivot_table(index=["corpus", "setup", "corpora", "shots"], columns="method", values="f1")
+    assert len(means) == 6
+    for row in means.itertuples():
+        assert f"| {row.plm:.1f} | {row.auto:.1f} |" in readme

@@ -110,7 +110,7 @@ finds in the dev texts, this tagger keeps {{ old.agreed.correct|n }}. That is ag
 {% endif %}
 """
 
-# %% ../../nbs/report/card.ipynb #b64b3b9d
+# %% ../../nbs/report/card.ipynb #02374965
 _TRAINING = """
 ## Training
 
@@ -127,7 +127,7 @@ Trained with te_ner {{ version }}, by the method `{{ settings.recipe }}`, with s
 
 - Text that is unlike these corpora may be tagged much worse.
 - A mention can hold several types, but mentions do not nest or overlap.
-- An entity's score ranks it among others, and is not a calibrated probability.
+- In `te_ner`, an entity's score estimates the chance that it is right, for text like the dev data.
 - `report.html`, if it is in this folder, quotes the training data. The model works without it.
 """
 
