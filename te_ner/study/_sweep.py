@@ -29,7 +29,7 @@ from ._experiment import Experiment
 from ._grid import Planned, record_paths
 from ._records import write_record
 
-# %% ../../nbs/study/sweep.ipynb #1032799a
+# %% ../../nbs/study/sweep.ipynb #2e2f731e
 class Outcome(NamedTuple):
     notebook: str | None  # as executed
     record: str | None
@@ -45,6 +45,7 @@ def execute(notebook: str, run: Experiment) -> Outcome:
         source.write_text(notebook, encoding="utf-8")
         sockets = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
         options = {"progress_bar": False, "config": Config(KernelManager=sockets)}  # no ports to race for
+        options["shutdown_kernel"] = "immediate"  # a gentle end interrupts it, which may print an error
         try:
             papermill.execute_notebook(source, executed, asdict(run) | {"records": folder}, **options)
         except papermill.PapermillExecutionError as failure:
