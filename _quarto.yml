@@ -128,6 +128,7 @@ website:
           - section: Model
             contents:
               - model/windows.ipynb
+              - model/hub.ipynb
               - model/pretrained.ipynb
               - model/scorer.ipynb
               - model/network.ipynb

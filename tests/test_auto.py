@@ -1,11 +1,12 @@
 """The default recipe, and its scores."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from helpers import corpus_of
 
-from te_ner import Tagger, write_corpus
+from te_ner import Sentence, Tagger, write_corpus
 from te_ner.learn._calibrate import reliability, verdicts
 
 
@@ -17,6 +18,14 @@ def test_a_small_corpus_gets_three_frozen_heads(train, toy, mode, monkeypatch):
     trained = ["Teacher 2", "Teacher 1", "Panel 1", "Panel 2", "Panel 3", "Student"]
     assert (tagger.settings["recipe"], list(tagger.settings["kept_epochs"])) == ("panel", trained)
     assert (tagger.settings["lr"], hasattr(tagger._network, "head")) == (1e-4, mode == "frozen")
+
+
+def test_a_shared_text_is_no_small_corpus(train, toy):
+    corpora = [
+        replace(c, sentences=[Sentence.from_text("Thanks ."), *c.sentences[:200]]) for c in toy.corpora
+    ]
+    tagger = train(corpora, toy.taxonomy, dev=toy.test, epochs=8)
+    assert [title for title in tagger.settings["kept_epochs"] if "Panel" in title] == ["Panel 1"]
 
 
 def test_a_fully_labelled_corpus_needs_no_panel(train, toy):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from huggingface_hub import constants
 
 from te_ner import InputError, Tagger
 
@@ -63,11 +64,13 @@ def test_an_export_predicts_without_torch(python, tmp_path):
         ("predict onnx gold.conll --device cuda", "runs on the CPU"),
         ("predict ours gold.conll --threshold 80", "from 0 to 1"),
         ("evaluate ours gold.conll --threshold nan", "from 0 to 1"),
-        ("predict ours/typo gold.conll", "no saved model here"),
+        ("predict ours/typo gold.conll", "no saved model here, and it is not taken for a Hub id"),
+        ("export ours --check empty.txt", "empty.txt: it has no words"),
     ],
 )
 def test_what_cannot_work_is_refused(cli, write, command, message):
     write("gold.conll", "Mira B-PERSON\n")
+    write("empty.txt", "\n")
     shutil.copytree(FORMATS / "tagger-1-frozen", "ours")
     shutil.copytree(FORMATS / "tagger-1-onnx", "onnx")
     result = cli(*command.split())
@@ -93,3 +96,28 @@ def test_a_classifier_saves_as_a_tagger(foreign, tmp_path):
 def test_an_encoder_is_no_classifier(tiny):
     with pytest.raises(InputError, match="does not tag entities"):
         Tagger.load(tiny)
+
+
+@pytest.mark.parametrize("kind", ["frozen", "finetune", "onnx"])
+def test_our_own_tagger_opens_whole_by_its_hub_id(kind, tmp_path, monkeypatch):
+    repo = tmp_path / "models--team--ours"
+    shutil.copytree(FORMATS / f"tagger-1-{kind}", repo / "snapshots" / ("0" * 40))
+    (repo / "refs").mkdir()
+    (repo / "refs" / "main").write_text("0" * 40)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    tagger, local = (Tagger.load(name, device="cpu") for name in ("team/ours", FORMATS / f"tagger-1-{kind}"))
+    assert (tagger.taxonomy, tagger.predict(TEXTS[0])) == (local.taxonomy, local.predict(TEXTS[0]))
+
+
+def test_saving_an_export_harms_no_model(tmp_path):
+    source = shutil.copytree(FORMATS / "tagger-1-onnx", tmp_path / "source")
+    ours, exported = shutil.copytree(FORMATS / "tagger-1-frozen", tmp_path / "ours"), Tagger.load(source)
+    with pytest.raises(InputError, match="an export would replace this tagger"):
+        exported.save(ours)
+    exported.save(tmp_path / "copy")
+    for spoil in (lambda: (source / "heads.onnx").write_text(""), lambda: shutil.rmtree(source)):
+        spoil()
+        with pytest.raises(InputError, match="has changed or gone"):
+            exported.save(tmp_path / "copy")
+    assert Tagger.load(tmp_path / "copy").predict(TEXTS[0]) == exported.predict(TEXTS[0])

@@ -70,9 +70,18 @@ def test_steps_follow_each_other_and_keep_their_relations(train, olds, tmp_path)
     assert second.predict("J visited L") == before
 
 
-def test_finetuning_starts_from_the_old_classifier(train, olds):
+def test_a_stack_keeps_the_scores_of_the_old_types(train, olds):
+    old = Tagger.load(olds / "frozen", device="cpu")
+    new = train(NEW, from_model=old, encoder=None, **FAST)
+    before, after = ([entity.score for entity in x.predict("M visited L")] for x in (old, new))
+    assert len(before) == 2 and after == pytest.approx(before, abs=0.03)
+    assert new._network.calibration.offsets[1:] == old._network.calibration.offsets
+
+
+@pytest.mark.parametrize("given", [str, Tagger.load])
+def test_finetuning_starts_from_the_old_classifier(train, olds, given):
     with pytest.warns(DataWarning, match="finds LOC only 0 times"):
-        tagger = train(NEW, from_model=olds / "hub", encoder=None, mode="finetune", epochs=1, lr=1e-9)
+        tagger = train(NEW, from_model=given(olds / "hub"), encoder=None, mode="finetune", epochs=1, lr=1e-9)
     assert found(tagger, "M visited L") == SENTENCES["M visited L"]
 
 

@@ -24,9 +24,9 @@ from ..model._network import Network
 from ..model._pretrained import WINDOW, Pretrained
 from ..model._stacked import OldNetwork, StackedNetwork, load_stack
 
-# %% ../../nbs/learn/networks.ipynb #f143c3b1
+# %% ../../nbs/learn/networks.ipynb #a9580573
 def _is_classifier(old: OldModel) -> bool:
-    return not old.saved or old.saved["network"]["kind"] == "finetune"
+    return not old.saved or old.saved["network"]["kind"] in ("finetune", "classifier")
 
 
 def load_old(old: OldModel, space: LabelSpace, device: torch.device) -> OldNetwork:

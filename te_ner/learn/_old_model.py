@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'relations_of', 'inherit']
 
-# %% ../../nbs/learn/old_model.ipynb #fc41bee2
+# %% ../../nbs/learn/old_model.ipynb #5e30ad05
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -17,10 +17,12 @@ from .._relations import Label, Relations
 from ..data.corpus import Corpus, Sentence, Span
 from ..errors import InputError
 from ..model._by_word import labels_of
+from ..model._calibration import Calibration
+from ..model._loading import fetched
 from ..model.tagger import _MANIFEST, _opened
 from ..taxonomy import Taxonomy, _follow
 
-# %% ../../nbs/learn/old_model.ipynb #375fb55e
+# %% ../../nbs/learn/old_model.ipynb #dcdb99d2
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
@@ -36,20 +38,25 @@ class OldModel:
     def types(self) -> tuple[str, ...]:
         return LabelSpace(self.becomes).types
 
+    @property
+    def calibration(self) -> Calibration | None:
+        return Calibration(**fitted) if self.saved and (fitted := self.saved.get("calibration")) else None
+
 
 def _from_tags(path: str, tags: Sequence[str]) -> OldModel:
     labels = labels_of(path, tags)
     return OldModel(path, path, labels, labels, tags)
 
 
-def read_old_model(path: str) -> OldModel:
+def read_old_model(path: str, name: str | None = None) -> OldModel:
     "One of our taggers, or any token classifier."
+    name, path = name or path, fetched(path, _MANIFEST)
     if Path(path, _MANIFEST).exists():
         with _opened(path) as saved:
             if saved["network"]["kind"] == "onnx":
-                raise InputError(f"{path} is an exported model; start from the model that it was made of")
+                raise InputError(f"{name} is an exported model; start from the model that it was made of")
             labels = LabelSpace(saved["labels"]).labels
-            return OldModel(path, path, labels, labels, saved=saved)
+            return OldModel(path, name, labels, labels, saved["network"].get("tags"), saved)
     from te_ner.model._pretrained import Pretrained  # starts torch
 
     return _from_tags(path, Pretrained(path).outputs)

@@ -15,11 +15,14 @@ from .._labels import LabelSpace, allowed_tags
 from ..data.corpus import Corpus
 from ..model._chain import posteriors
 
-# %% ../../nbs/learn/panel.ipynb #4d2a48c7
+# %% ../../nbs/learn/panel.ipynb #878d08f0
 def repeats(corpora: Sequence[Corpus], share: float) -> list[int]:
     "How often an epoch goes through each corpus. Unlabelled text neither counts nor is repeated."
-    largest = max(len(corpus) for corpus in corpora if corpus.types)
-    return [max(1, round(share * largest / max(1, len(corpus)))) if corpus.types else 1 for corpus in corpora]
+    sizes = [
+        min((sum(len(other) for other in corpora if name in other.types) for name in corpus.types), default=0)
+        for corpus in corpora
+    ]
+    return [max(1, round(share * max(sizes) / size)) if size else 1 for size in sizes]
 
 # %% ../../nbs/learn/panel.ipynb #f858a3ba
 def mention_costs(space: LabelSpace, corpora: Sequence[Corpus], times: Sequence[int]) -> np.ndarray:

@@ -32,7 +32,7 @@ def _before(job: Job, teachers: Iterable[Types]) -> Mapping[str, Types | None]:
     names = sorted({name for types in older for name in types})
     return {name: next((types for types in fair if name in types), None) for name in names}
 
-# %% ../../nbs/learn/reporting.ipynb #0788cc78
+# %% ../../nbs/learn/reporting.ipynb #7fc9f228
 def _summary(trainer: "Trainer", tagger: Tagger) -> Summary:
     job, before = trainer.job, _before(trainer.job, trainer.teachers)
     models = {name: trainer.teachers[types].tag for name, types in before.items() if types}
@@ -40,7 +40,8 @@ def _summary(trainer: "Trainer", tagger: Tagger) -> Summary:
     old = old_types(list(before), job.dev, models, tagger._network.tag, agreement)
     dev = [(corpus.name, len(corpus)) for corpus in job.dev]
     facts = tagger.types, tagger.settings, tagger.corpora, tagger.validation
-    return Summary(*facts, dev, job.held_out, old, trainer.networks.builds_on_old)
+    entities = fitted.entities if (fitted := tagger._network.calibration) else 0
+    return Summary(*facts, dev, job.held_out, old, trainer.networks.builds_on_old, entities)
 
 
 def _details(trainer: "Trainer", tagger: Tagger, warnings: Sequence[str]) -> Details:

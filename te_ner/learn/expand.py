@@ -27,7 +27,7 @@ from ..model._store import running
 from ..model.tagger import _MANIFEST, Tagger, _sentence
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/learn/expand.ipynb #980577ae
+# %% ../../nbs/learn/expand.ipynb #c35c0e49
 def _listed(corpora: Corpus | Sequence[Corpus] | None) -> list[Corpus]:
     found = [] if corpora is None else [corpora] if isinstance(corpora, Corpus) else list(corpora)
     if not all(isinstance(corpus, Corpus) for corpus in found):
@@ -53,11 +53,11 @@ def _old(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
         return read_old_model(os.fspath(model))
     folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)) + "/model"
     model.save(folder)
-    return replace(read_old_model(folder), name="the old tagger")
+    return read_old_model(folder, "the old tagger")
 
-# %% ../../nbs/learn/expand.ipynb #f865e9a4
+# %% ../../nbs/learn/expand.ipynb #032380fe
 def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = None) -> Tagger:
-    from te_ner.learn._calibrate import calibrate
+    from te_ner.learn._calibrate import calibrate, with_old
     from te_ner.learn._reporting import documents
     from te_ner.learn._train import Trainer  # starts torch, so only after the input has passed
 
@@ -66,6 +66,8 @@ def _learn(job: Job, settings: Settings, progress: bool, out: StrPath | None = N
         trainer = Trainer(job, settings, progress, run)
         network = trainer.student()
         network.calibration = calibrate(network, job.dev)
+        if job.old and trainer.networks.stacked and (old := job.old.calibration):
+            network.calibration = with_old(network.calibration, job.space, job.dev, old, job.old.becomes)
         validation = pooled_scores(job.dev, job.space.types, network.tag)
         described = trainer.describe(network)
         tagger = Tagger(network, job.taxonomy, described, job.sources, validation, trainer.teacher_scores())

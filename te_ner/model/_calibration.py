@@ -31,20 +31,20 @@ def log_odds(space: LabelSpace, tagged: Sequence[Sentence], log_probs: np.ndarra
     )
     return np.log(p / (1 - p))
 
-# %% ../../nbs/model/calibration.ipynb #86ed20a7
+# %% ../../nbs/model/calibration.ipynb #1c1daba4
 @dataclass(frozen=True)
 class Calibration:
-    "Platt scaling, with an offset for each joint label."
+    "Platt scaling, with a slope and an offset for each joint label."
 
-    slope: float
+    slopes: Sequence[float]
     offsets: Sequence[float]
     entities: int  # how many predictions it was fitted on
 
     def rescore(self, space: LabelSpace, tagged: Sequence[Sentence], log_probs: np.ndarray) -> list[Sentence]:
         "`tagged` with calibrated scores."
-        offset = dict(zip(space.labels, self.offsets))
-        odds = self.slope * log_odds(space, tagged, log_probs)
-        odds += [offset[span.types] for sentence in tagged for span in sentence.spans]
+        labels = [space.labels.index(span.types) for sentence in tagged for span in sentence.spans]
+        odds = np.array(self.slopes)[labels] * log_odds(space, tagged, log_probs)
+        odds += np.array(self.offsets)[labels]
         scores = iter((1 / (1 + np.exp(-odds))).round(4).clip(1e-4).tolist())
         return [
             replace(sentence, spans=tuple(replace(span, score=next(scores)) for span in sentence.spans))

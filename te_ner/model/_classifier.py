@@ -57,7 +57,7 @@ class ClassifierEncoder(FrozenEncoder):
         parts = zip(super()._by_word(output, windows), self.opinions(output, windows))
         return [np.hstack(pair, dtype=np.float16) for pair in parts]
 
-# %% ../../nbs/model/classifier.ipynb #4fcb91ba
+# %% ../../nbs/model/classifier.ipynb #c364b73f
 VARIANT = "old"
 
 
@@ -90,9 +90,9 @@ class ClassifierNetwork(Network):
             for order in ("BSIE", "IEBS")
         ]
 
-    def save(self, folder: Path) -> dict[str, Any]:
+    def save(self, folder: Path, variant: str | None = None) -> dict[str, Any]:
         with quietly():
-            self.encoder.model.save_pretrained(folder, variant=VARIANT)
+            self.encoder.model.save_pretrained(folder, variant=variant)
             self.encoder.pretrained.tokenizer.save_pretrained(folder)
         return {"kind": "classifier", "layers": list(self.encoder.layers), "tags": self.encoder.tags}
 

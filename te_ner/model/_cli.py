@@ -93,7 +93,7 @@ def _evaluate(
     )
     print(json.dumps(scores.to_dict()) if as_json else scores)
 
-# %% ../../nbs/model/cli.ipynb #0b138ec5
+# %% ../../nbs/model/cli.ipynb #f0bcfe43
 @app.command("export")
 def _export(
     model: ModelArgument,
@@ -116,6 +116,8 @@ def _export(
     texts = te_ner.Corpus(
         list(te_ner.read_texts(check, format=format, text_column=text_column)) if check else []
     )
+    if check and not any(sentence.words for sentence in texts):
+        raise te_ner.InputError(f"{check}: it has no words to check the export on")
     tagger = te_ner.Tagger.load(model, device="cpu")
     exported = tagger.export(out, int8=int8)
     print(printable(f"Saved the export in {out}"))

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['export']
 
-# %% ../../nbs/model/export.ipynb #858d3cb6
+# %% ../../nbs/model/export.ipynb #59112890
+import io
 import logging
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -23,12 +24,12 @@ from torch import Tensor, nn
 from ..data._toy import toy_split
 from ..errors import InputError
 from ._classifier import ClassifierEncoder, ClassifierNetwork
-from ._exported import ENCODER, HEADS, TOKENIZER, ExportedNetwork
+from ._exported import ENCODER, HEADS, TOKENIZER
 from ._finetuned import FinetunedNetwork
 from ._frozen import piece_vectors
 from ._windows import Window
 
-# %% ../../nbs/model/export.ipynb #1a00f498
+# %% ../../nbs/model/export.ipynb #2d87335e
 class _Graph(nn.Module):
     def __init__(self, weights: nn.Module, function: Callable[..., Sequence[Tensor]]) -> None:
         super().__init__()
@@ -43,7 +44,10 @@ def _without_logs() -> Iterator[None]:
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stderr(io.StringIO()),
+        ):  # a failure prints the graph
             yield
     finally:
         logging.disable(level)
@@ -124,10 +128,10 @@ def _quantise(source: Path, target: Path, bits: int) -> None:
 def _weight_bits() -> int:
     return 7 if torch.cpu._is_avx2_supported() and not torch.cpu._is_vnni_supported() else 8
 
-# %% ../../nbs/model/export.ipynb #8acbfd7c
+# %% ../../nbs/model/export.ipynb #d3493051
 def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     "Write the graphs and the tokenizer. Returns what loading needs besides them."
-    if isinstance(network, ExportedNetwork):
+    if network.exported:
         raise InputError("this model is exported already; export the model that it was made of")
     whole, heads = (
         isinstance(network, FinetunedNetwork),

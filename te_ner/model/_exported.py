@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENCODER', 'HEADS', 'TOKENIZER', 'ExportedNetwork']
 
-# %% ../../nbs/model/exported.ipynb #0bb500b8
+# %% ../../nbs/model/exported.ipynb #c5be1f9e
 import os
 import shutil
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ import onnxruntime
 from onnx.parser import parse_model
 from tokenizers import Tokenizer
 
+from .._files import changed_files
 from .._labels import LabelSpace
 from ..errors import InputError
 from ._by_word import in_a_row, word_means, word_opinions
@@ -46,14 +47,17 @@ def _session(path: Path, bits: int = 32) -> onnxruntime.InferenceSession:
     slower = ["SkipLayerNormFusion"]  # than the two steps that it replaces
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
-# %% ../../nbs/model/exported.ipynb #2a611a38
+# %% ../../nbs/model/exported.ipynb #fcfb062c
 class ExportedNetwork(Scorer):
-    "`details` is what the manifest says of the network."
+    "`saved` is the manifest of `folder`."
 
-    def __init__(self, folder: Path, space: LabelSpace, details: dict[str, Any], device: str | None) -> None:
+    exported = True
+
+    def __init__(self, folder: Path, saved: dict[str, Any], device: str | None) -> None:
         if device not in (None, "cpu"):
             raise InputError(f"an exported model runs on the CPU, not on {device!r}")
-        self.folder, self.space, self.details = folder.resolve(), space, details
+        self.folder, self.space, self._saved = folder.resolve(), LabelSpace(saved["labels"]), saved
+        self.details = details = saved["network"]
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.windower = Windower(tokenizer, details["unknown"], details["window"])
         self._encoder = _session(folder / ENCODER, details["bits"])
@@ -79,7 +83,9 @@ class ExportedNetwork(Scorer):
         return self._heads.run(None, inputs)[0][owned]
 
     def save(self, folder: Path) -> dict[str, Any]:
-        for name in (ENCODER, HEADS, TOKENIZER):
-            for path in self.folder.glob(f"{name}*"):  # weights of over 2 GB are in a file of their own
-                shutil.copyfile(path, folder / path.name)
+        names = self._saved["files"]
+        for path in (path for path in self.folder.glob("*") if path.name in names):
+            shutil.copyfile(path, folder / path.name)
+        if len(list(folder.iterdir())) < len(names) or changed_files(folder, self._saved, names):
+            raise InputError(f"an export is saved by copying {self.folder}, which has changed or gone")
         return self.details

@@ -24,13 +24,14 @@ def word_rows(starts: np.ndarray, batch: Iterable[int]) -> np.ndarray:
     "The rows of the words that the windows in `batch` own, given where each window's rows start."
     return np.concatenate([np.arange(starts[i], starts[i + 1]) for i in batch])
 
-# %% ../../nbs/model/scorer.ipynb #0e070105
+# %% ../../nbs/model/scorer.ipynb #370d8c7b
 class Scorer:
     "Scores the tags of `space` for each word."
 
     space: LabelSpace
     windower: Windower
     calibration: Calibration | None = None
+    exported = False
 
     @property
     def pieces_at_once(self) -> int:

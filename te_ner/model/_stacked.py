@@ -52,7 +52,7 @@ class OldNetwork(Network):
     def forward(self, windows: Sequence[Window]) -> Tensor:
         return read_windows(self, windows)
 
-# %% ../../nbs/model/stacked.ipynb #6a6a5292
+# %% ../../nbs/model/stacked.ipynb #bf4ba84b
 class StackedNetwork(FrozenNetwork):
     "`old`, and a head for the types that the corpora have."
 
@@ -72,25 +72,28 @@ class StackedNetwork(FrozenNetwork):
         return self.old.read(vectors, left, right)[:, self.old_tags] + new[:, self.new_tags]
 
     def save(self, folder: Path) -> dict[str, Any]:
-        base = self.old.base.save(folder) | {
-            "labels": self.old.base.space.labels,
-            "becomes": self.old.becomes,
-        }
+        old = self.old.base
+        base = old.save(folder, VARIANT) if isinstance(old, ClassifierNetwork) else old.save(folder)
+        base |= {"labels": old.space.labels, "becomes": self.old.becomes}
         save_file(self.head.state_dict(), folder / f"head-{self.depth}.safetensors")
         return {"kind": "stacked", "old": base, "learned": list(self.learned), "head": self.head.shape}
 
-# %% ../../nbs/model/stacked.ipynb #0bbae3e9
+# %% ../../nbs/model/stacked.ipynb #f8b583ee
 def load_stack(
-    saved: Pretrained, space: LabelSpace, device: torch.device, details: dict[str, Any]
+    saved: Pretrained,
+    space: LabelSpace,
+    device: torch.device,
+    details: dict[str, Any],
+    variant: str | None = None,
 ) -> FrozenNetwork | ClassifierNetwork:
     "A saved network that reads frozen vectors, with any that it stands on."
     if details["kind"] == "frozen":
         return FrozenNetwork.load(saved, space, device, details)
     if details["kind"] == "classifier":
         return ClassifierNetwork(
-            ClassifierEncoder(saved, device, space, details["tags"], details["layers"], VARIANT)
+            ClassifierEncoder(saved, device, space, details["tags"], details["layers"], variant)
         )
-    base = load_stack(saved, LabelSpace(details["old"]["labels"]), device, details["old"])
+    base = load_stack(saved, LabelSpace(details["old"]["labels"]), device, details["old"], VARIANT)
     becomes = [tuple(label) for label in details["old"]["becomes"]]
     old = OldNetwork(base, becomes, space.view({name for label in becomes for name in label})[0])
     network = StackedNetwork(old, space, details["learned"], **details["head"])

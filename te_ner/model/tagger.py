@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'Tagger']
 
-# %% ../../nbs/model/tagger.ipynb #a7c7a85a
+# %% ../../nbs/model/tagger.ipynb #0b888608
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ from .._progress import progress_bar
 from ..data.corpus import Corpus, Sentence, Span
 from ..errors import DataWarning, InputError, Origin
 from ._calibration import Calibration
-from ._loading import is_foreign, load_foreign, load_network
+from ._loading import fetched, is_foreign, load_foreign, load_network
 from ._scorer import Scorer
 from ..scoring import Counts, Scores, _check_gold, score
 from ..taxonomy import Taxonomy, _check_key, _follow
@@ -137,11 +137,13 @@ def _check_evaluation(folder: StrPath, corpus: Corpus, taxonomy: Taxonomy | None
         if saved["corpora"]:
             _gold(corpus, taxonomy, Taxonomy(**saved["taxonomy"]), LabelSpace(saved["labels"]).types)
 
-# %% ../../nbs/model/tagger.ipynb #f6d8b7c4
+# %% ../../nbs/model/tagger.ipynb #d430bfa9
 def _ruled(types: Sequence[str], taxonomy: Taxonomy) -> Mapping[str, Sequence[str]]:
     "What each of a model's types becomes."
     shown = Corpus([Sentence.from_tokens(["w"], [Span(0, 1, (name,))]) for name in types], name="the model")
     ruled = _follow(taxonomy.model, shown, taxonomy._relations(), taxonomy._source)
+    if not any(sentence.spans for sentence in ruled):
+        raise InputError("every type of the model is ignored", taxonomy._source.find("ignore"))
     return {name: sentence.spans[0].types for name, sentence in zip(types, ruled) if sentence.spans}
 
 # %% ../../nbs/model/tagger.ipynb #70219090
@@ -186,10 +188,10 @@ def _check_export(folder: StrPath) -> None:
                 cause = "an export would replace this tagger; choose another folder"
                 raise InputError(cause, Origin(os.fspath(folder)))
 
-# %% ../../nbs/model/tagger.ipynb #3691ed57
+# %% ../../nbs/model/tagger.ipynb #39690e92
 def _read(name: str, device: str | None) -> "Tagger":
-    if is_foreign(name, _MANIFEST):
-        settings = {"recipe": "imported", "mode": "finetune", "encoder": name}
+    if is_foreign(name := fetched(name, _MANIFEST), _MANIFEST):
+        settings = {"method": "imported", "mode": "finetune", "encoder": name}
         return Tagger(load_foreign(name, device), Taxonomy(), settings, [], Scores(Counts(), {}), {})
     with _opened(name) as saved:
         check_files(name, saved)
@@ -199,7 +201,7 @@ def _read(name: str, device: str | None) -> "Tagger":
         network.calibration = Calibration(**saved["calibration"]) if saved.get("calibration") else None
         return Tagger(network, *facts, read_documents(name, saved, (_REPORT, _CARD)))
 
-# %% ../../nbs/model/tagger.ipynb #b0735a8d
+# %% ../../nbs/model/tagger.ipynb #422a6f51
 @dataclass(eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -223,7 +225,7 @@ class Tagger:
         return list(self._network.space.labels)
 
     def __repr__(self) -> str:
-        return f"Tagger({self.settings['recipe']}, {self.settings['mode']}, types={list(self.types)})"
+        return f"Tagger({self.settings['method']}, {self.settings['mode']}, types={list(self.types)})"
 
     def predict(self, text: str, *, threshold: float = 0) -> Entities:
         "The entities of one raw text, of any length, whose score is at least `threshold`."
@@ -254,6 +256,8 @@ class Tagger:
 
     def save(self, folder: StrPath) -> None:
         "Write the tagger, its report and its card. A model that is there is replaced once this one is whole."
+        if self._network.exported:
+            _check_export(folder)
         _write(self, folder, self._network.save, self._documents)
 
     def export(self, folder: StrPath, *, int8: bool = False) -> "Tagger":
@@ -266,5 +270,5 @@ class Tagger:
 
     @staticmethod
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
-        "Read a tagger, an export, or any token classifier by folder or Hub id; onto CUDA if it is there."
+        "Read a tagger, an export, or any token classifier, by folder or Hub id; onto CUDA if it is there."
         return _read(os.fspath(folder), device)

@@ -110,7 +110,7 @@ finds in the dev texts, this tagger keeps {{ old.agreed.correct|n }}. That is ag
 {% endif %}
 """
 
-# %% ../../nbs/report/card.ipynb #02374965
+# %% ../../nbs/report/card.ipynb #90a2cba9
 _TRAINING = """
 ## Training
 
@@ -120,7 +120,7 @@ _TRAINING = """
 | {{ x.name|literal }} | {{ x.types|map("literal")|join(", ") or "nothing" }} | {{ x.sentences|n }} |
 {% endfor %}
 
-Trained with te_ner {{ version }}, by the method `{{ settings.recipe }}`, with seed {{ settings.seed }}.
+Trained with te_ner {{ version }}, by the method `{{ settings.method }}`, with seed {{ settings.seed }}.
 `te_ner.json` has all the settings.
 
 ## Limits
@@ -128,6 +128,7 @@ Trained with te_ner {{ version }}, by the method `{{ settings.recipe }}`, with s
 - Text that is unlike these corpora may be tagged much worse.
 - A mention can hold several types, but mentions do not nest or overlap.
 - In `te_ner`, an entity's score estimates the chance that it is right, for text like the dev data.
+  It was fitted on {{ calibrated_on|n("prediction") }}{{ ", so it is rough" * (calibrated_on < 100) }}.
 - `report.html`, if it is in this folder, quotes the training data. The model works without it.
 """
 

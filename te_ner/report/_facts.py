@@ -14,7 +14,7 @@ from ._change import OldTypes
 from ._mentions import Confusions, Finds
 from ..scoring import Counts, Scores
 
-# %% ../../nbs/report/facts.ipynb #e2b42b1a
+# %% ../../nbs/report/facts.ipynb #9e8d7e89
 @dataclass(frozen=True)
 class Summary:
     "What a tagger is, and how well it does."
@@ -27,6 +27,7 @@ class Summary:
     held_out: bool  # whether those were taken from the corpora
     old: OldTypes = OldTypes()
     builds_on_old: bool = False  # whether it started from the old model's weights
+    calibrated_on: int = 0  # predicted entities
 
 
 class Curve(NamedTuple):

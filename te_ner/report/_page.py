@@ -247,7 +247,7 @@ complete: {{ contradictions|length|n("contradiction") }}.</p>
 </section>
 """
 
-# %% ../../nbs/report/page.ipynb #0bea73b0
+# %% ../../nbs/report/page.ipynb #7252ed2b
 _TRAINING = """
 <section id="training"><h2>Training</h2>
 {% call table(["Corpus", "Annotated for", "Sentences"], left=2) %}
@@ -256,7 +256,7 @@ _TRAINING = """
 <td>{{ corpus.sentences|n }}</td></tr>
 {% endfor %}
 {% endcall %}
-<p>Method {{ settings.recipe }}, mode {{ settings.mode }}, encoder <bdi>{{ settings.encoder }}</bdi>,
+<p>Method {{ settings.method }}, mode {{ settings.mode }}, encoder <bdi>{{ settings.encoder }}</bdi>,
 {% if "from" in settings %}old model <bdi>{{ settings.from.name }}</bdi>, {% endif %}
 seed {{ settings.seed }}, te_ner {{ version }}.</p>
 {% if curves %}
