@@ -41,7 +41,8 @@ def test_the_papers_protocol_runs_on_a_tiny_model(paper, tiny, write, monkeypatc
     # One run for each value of each parameter, and the five rates of one cell.
     keys = ("corpus", "setup", "level", "parent", "new_types", "method", "validation")
     chosen = {(key, getattr(run, key)): run for run in first for key in keys}
-    runs = {*chosen.values(), *first[:5], next(run for run in first if run.shots)}
+    rates = [run for run in first if (run.corpus, run.method) == ("wnut17", "plm")]
+    runs = {*chosen.values(), *rates, next(run for run in first if run.shots)}
     for run in (runs := [replace(run, encoder=tiny, device="cpu") for run in runs]):
         record = run_experiment(run, make_split(run), progress=False)
         assert (record["settings"]["lr"], record["settings"]["epochs"]) == (run.lr, 3)
