@@ -170,17 +170,10 @@ def test_a_failed_save_leaves_the_old_model(tagger, saved, monkeypatch, failure)
 @pytest.mark.filterwarnings("ignore:the tagger never predicts")
 def test_the_same_seed_gives_the_same_model(train, toy, mode, tmp_path, monkeypatch):
     monkeypatch.setenv("TE_NER_CACHE", str(tmp_path))  # the first run fills it, and the second reads it
-    first, again, other = (
-        torch.cat(
-            [
-                p.flatten()
-                for p in train(
-                    toy.corpora, toy.taxonomy, mode=mode, epochs=1, seed=seed
-                )._network.parameters()
-            ]
-        )
-        for seed in (0, 0, 1)
-    )
+    monkeypatch.setattr("te_ner.learn._settings.Schedule.epochs_for", lambda self, examples: 1)
+    corpora = [corpus.select(range(150)) for corpus in toy.corpora]
+    taggers = (train(corpora, toy.taxonomy, mode=mode, seed=seed) for seed in (0, 0, 1))
+    first, again, other = (torch.cat([p.flatten() for p in x._network.parameters()]) for x in taggers)
     assert torch.equal(first, again) and not torch.equal(first, other)
 
 
@@ -207,4 +200,5 @@ def test_other_encoders_saved_in_half_precision(train, name, mode, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:the tagger never predicts")
 def test_another_tagger_can_be_the_encoder(train, saved, toy):
-    assert train(toy.corpora, toy.taxonomy, encoder=saved, mode="finetune", epochs=1).types == toy.full.types
+    tagger = train(toy.corpora, toy.taxonomy, encoder=saved, mode="finetune", method="marginal", epochs=1)
+    assert tagger.types == toy.full.types
