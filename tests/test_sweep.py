@@ -26,6 +26,7 @@ from te_ner.study._records import read_record
             "sweep.toml:2: in the grid 'a': unknown parameter 'methods'",
         ),
         ('method = ["plm", "pml"]', "unknown method 'pml'"),
+        ("# nothing", "sweep.toml: it sets no parameter"),
         ("split = []", "split cannot be []"),
         ("shots = true", "shots cannot be True"),
         ("[[grid]]\nsplit = 1", "each grid is a table with a name"),

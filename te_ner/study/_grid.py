@@ -37,13 +37,15 @@ def _expanded(grid: dict[str, Any]) -> Iterator[Experiment]:
     for parts in product(*(_choices(key, value) for key, value in grid.items())):
         yield Experiment(**{key: value for part in parts for key, value in part.items()})
 
-# %% ../../nbs/study/grid.ipynb #eb48c299
+# %% ../../nbs/study/grid.ipynb #3104eaca
 def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
     "The runs of a sweep file. Each of `only` must be a run's grid, or whole parts of its name."
     try:
         common = tomllib.loads(text := whole_text(read_pieces(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not TOML: {error}", Origin(str(path))) from error
+    if not common:
+        raise InputError("it sets no parameter", Origin(str(path)))
     grids, found = common.pop("grid", {"": {}}), dict[Experiment, set[str]]()
     if not isinstance(grids, dict) or not all(isinstance(grid, dict) for grid in grids.values()):
         raise InputError("each grid is a table with a name, like [grid.small]", Origin(str(path)))

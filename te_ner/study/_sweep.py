@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Outcome', 'execute', 'worker_environments', 'run_sweep']
 
-# %% ../../nbs/study/sweep.ipynb #09f0edfc
+# %% ../../nbs/study/sweep.ipynb #6b38daf3
 import logging
 import os
 import re
@@ -17,6 +17,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import dask.config
 import papermill
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SpecCluster, as_completed
@@ -73,12 +74,21 @@ def _gpus() -> list[str]:
     count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
     return re.split(r"\s*,\s*", visible)[:count] if visible else list(map(str, range(count)))
 
-# %% ../../nbs/study/sweep.ipynb #2f465422
+# %% ../../nbs/study/sweep.ipynb #1c54d338
+_CALM = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
+
+
 @contextmanager
 def _client(scheduler: str | None, workers: int | None, runs: int) -> Iterator[Client]:
     with ExitStack() as stack:
         cluster: Any = scheduler
         if scheduler is None:
+            stack.enter_context(dask.config.set(_CALM))
             local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
             each = local | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
             envs = worker_environments(_gpus(), workers, runs)
