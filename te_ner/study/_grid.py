@@ -37,9 +37,13 @@ def _expanded(grid: dict[str, Any]) -> Iterator[Experiment]:
     for parts in product(*(_choices(key, value) for key, value in grid.items())):
         yield Experiment(**{key: value for part in parts for key, value in part.items()})
 
-# %% ../../nbs/study/grid.ipynb #3104eaca
+# %% ../../nbs/study/grid.ipynb #25e008f9
+def _has(run: Experiment, word: str) -> bool:
+    return f"_{word}_" in f"_{run.name}_" or word in (f"{key}={getattr(run, key)}" for key in _TYPES)
+
+
 def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
-    "The runs of a sweep file. Each of `only` must be a run's grid, or whole parts of its name."
+    "The runs of a sweep file that match all of `only`."
     try:
         common = tomllib.loads(text := whole_text(read_pieces(path)))
     except tomllib.TOMLDecodeError as error:
@@ -59,7 +63,7 @@ def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
                 f"in the grid {name!r}: {error}" if name else str(error), Origin(str(path), line)
             ) from error
     runs = [
-        run for run in found if all(word in found[run] or f"_{word}_" in f"_{run.name}_" for word in only)
+        run for run in found if all(word in found[run] if word in grids else _has(run, word) for word in only)
     ]
     if not runs:
         raise InputError(f"it has no run for {' and '.join(only) or 'any grid'}", Origin(str(path)))
