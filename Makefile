@@ -7,7 +7,7 @@ QUARTO_VERSION := 1.9.38
 OLDEST_TRANSFORMERS := 5.0.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint export pages lab docs test-install test-oldest
+.PHONY: demo test test-slow lint export pages lab docs test-install test-oldest
 .PHONY: results results-relations results-steps results-real-case bench bench-frozen bench-growth check-gpu
 
 demo: .venv/.base
@@ -29,9 +29,15 @@ $(BIN)/python:
 
 # Notebooks and tests run two at a time, one thread each, with a vector cache of their own.
 # They start torch many times, which takes twice as long without stored bytecode.
+test test-slow: export OMP_NUM_THREADS := 1
+test test-slow: export PYTHONDONTWRITEBYTECODE :=
+
 test: lint
-	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && export TE_NER_CACHE=$$cache OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= && \
-	$(BIN)/nbdev_test --n_workers 2 && $(BIN)/pytest --numprocesses 2
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && TE_NER_CACHE=$$cache $(BIN)/nbdev_test --n_workers 2
+	$(BIN)/pytest --numprocesses 2 -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -59,7 +65,7 @@ docs: $(INSTALLED)
 	$(BIN)/python tools/check_site.py _docs
 	@echo "The site is at _docs/index.html"
 
-# Slower checks, outside `make test`.
+# These build environments of their own.
 test-install: $(INSTALLED)
 	tools/check_install.sh
 

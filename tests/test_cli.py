@@ -35,6 +35,7 @@ def files(write):
     write("mine/notes.txt", "mine")
 
 
+@pytest.mark.slow
 def test_the_demo_and_the_commands_that_it_prints(cli):
     result = cli("demo", "--out", "my demo", "--encoder", SMALL)
     assert result.code == 0
@@ -147,6 +148,7 @@ def test_a_wrong_encoder_or_device_gets_a_message(cli, files, option, message):
     assert result.code == 2 and message in result.err
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_the_model_at_out(files, model, tiny):
     before = {path: path.read_bytes() for path in model.iterdir()}
     command = [

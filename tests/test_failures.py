@@ -232,6 +232,7 @@ for name in sys.argv[1:]:
 
 
 @pytest.mark.parametrize("network", ["offline", "refusing", "silent"])
+@pytest.mark.slow
 def test_without_a_network_a_downloaded_encoder_works(python, tiny, tmp_path, network):
     for name in ("whole", "partial"):
         repo = tmp_path / "hub" / f"models--team--{name}"

@@ -53,6 +53,7 @@ def test_three_corpora_with_an_unwanted_type(train):
     ]
 
 
+@pytest.mark.slow
 def test_ten_sentences_beside_two_thousand_are_learned(train):
     old = corpus_of(
         f"[{a}]PER {verb} in {place} with {b.lower()}"

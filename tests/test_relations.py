@@ -105,6 +105,7 @@ def test_one_name_is_too_little_evidence_and_the_file_says_so(suggest):
     assert "'Loc' (a) and 'LOC' (b) differ only in letter case" in found.text
 
 
+@pytest.mark.slow
 def test_a_teacher_that_tags_everything_relates_nothing(train, tiny):
     old = labelled("a", {"PER": PEOPLE})
     new = corpus_of([f"[{letter}]LOC a b c" for letter in PLACES * 2], name="b")  # shows no other name
@@ -115,6 +116,7 @@ def test_a_teacher_that_tags_everything_relates_nothing(train, tiny):
     assert not [warning for warning in caught if "same spans" in str(warning.message)]
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_file_that_expand_takes(cli, tiny):
     hostile = 'x"]\\#<b>'
     write_corpus(labelled("a", {"PER": PEOPLE}), "old.conll")
@@ -135,6 +137,7 @@ def test_the_command_writes_a_file_that_expand_takes(cli, tiny):
 
 
 @pytest.mark.parametrize("taxonomy", [None, Taxonomy(disjoint=[["ACTOR", "PER"]])])
+@pytest.mark.slow
 def test_expand_warns_of_disjoint_types_that_share_their_spans(train, taxonomy):
     corpora = [labelled("a", {"PER": PEOPLE}), labelled("b", {"ACTOR": ACTORS, "LOC": PLACES})]
     with warnings.catch_warnings(record=True, action="always") as caught:

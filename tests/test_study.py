@@ -30,6 +30,7 @@ def test_the_papers_protocol_has_125_runs_for_each_of_its_cells(paper):
 
 
 @pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
+@pytest.mark.slow
 def test_the_papers_protocol_runs_on_a_tiny_model(paper, tiny, write, monkeypatch):
     coarse = ["person", "location", "organization", "product", "art", "event"]
     rows = "".join(f"Mira\t{name}-{kind}\nleft\tO\n\n" for name in coarse for kind in "abc")

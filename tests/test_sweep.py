@@ -88,6 +88,7 @@ def cluster(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process group")
+@pytest.mark.slow
 def test_a_sweep_survives_a_killed_worker_and_a_failed_run(cli, write, cluster, tiny, tmp_path):
     head, workers = cluster
     grids = '[grid.a]\nmethod = ["plm", "x-ann"]\n[grid.bad]\nsetup = "subtype"\nparent = "SHIP"\n'
