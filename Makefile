@@ -62,6 +62,7 @@ docs: $(INSTALLED)
 	rm -rf _proc
 	tools/with_quarto.sh $(QUARTO_VERSION) sh -c 'nbdev_proc_nbs && quarto render _proc --no-execute'
 	rm -rf _docs && mv _proc/_docs _docs
+	$(BIN)/python tools/trim_site.py _docs
 	$(BIN)/python tools/check_site.py _docs
 	@echo "The site is at _docs/index.html"
 

@@ -4,8 +4,7 @@ project:
 
 format:
   html:
-    theme: cosmo
-    css: styles.css
+    theme: [cosmo, styles.scss]
     toc: true
     html-math-method: mathml
     code-overflow: wrap

@@ -21,10 +21,12 @@ def test_the_link_check_names_each_fault(write):
     links = ["b.html#there", "b.html#gone", "c.html", "https://example.org"]
     page = "".join(f'<a href="{link}">' for link in links) + '<script src="//example.org/x.js"></script>'
     write("site/a.html", page)
+    write("site/a.css", '@import"https://example.org/font";')
     command = [sys.executable, ROOT / "tools" / "check_site.py", "site"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.splitlines() == [
+        "a.css: loads https://example.org/font",
         "a.html: no heading b.html#gone",
         "a.html: no page c.html",
         "a.html: loads //example.org/x.js",

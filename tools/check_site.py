@@ -1,5 +1,6 @@
 """Fail if a page of the built site links to a missing page or heading, or loads anything from the network."""
 
+import re
 import sys
 from collections.abc import Iterator
 from html.parser import HTMLParser
@@ -25,6 +26,11 @@ def faults(site: Path) -> Iterator[str]:
     pages = {path.resolve(): Page(path) for path in site.rglob("*.html")}
     if not pages:
         yield f"{site} has no pages"
+    for sheet in site.rglob("*.css"):
+        for address in re.findall(
+            r"""(?:@import|url\()\s*["']?(https?://[^"')]+)""", sheet.read_text("utf-8")
+        ):
+            yield f"{sheet.relative_to(site)}: loads {address}"
     for path, page in pages.items():
         for tag, address in sorted(page.addresses):
             url, where = urlsplit(address), path.relative_to(site.resolve())
