@@ -10,6 +10,7 @@ format:
     code-overflow: wrap
     grid:
       body-width: 1050px
+      margin-width: 170px
 
 website:
   title: te_ner
