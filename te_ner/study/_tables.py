@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['published', 'spread', 'beside']
 
-# %% ../../nbs/study/tables.ipynb #fa5ef821
-from collections.abc import Mapping
+# %% ../../nbs/study/tables.ipynb #ba0039bb
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -37,17 +37,18 @@ def _cell(mean: float, sd: float) -> str:
 def spread(values: pd.Series) -> str:
     return _cell(values.mean(), values.std())
 
-# %% ../../nbs/study/tables.ipynb #b7bbf728
+# %% ../../nbs/study/tables.ipynb #cd732363
 def beside(
     runs: pd.DataFrame,
     rows: str,  # the column of both frames that gives the table's rows
     columns: str,  # likewise
     paper: pd.DataFrame | None = None,
     scores: Mapping[str, str] = {"f1": "ours"},  # a line for each, with its title
+    order: Sequence[str] = (),  # the columns that come first
 ) -> Table:
     "Mean and standard deviation, in the order in which rows and columns first occur."
     theirs = runs.iloc[:0].assign(source="") if paper is None else paper
-    heads, lines = list(dict.fromkeys([*runs[columns], *theirs[columns]])), []
+    heads, lines = list(dict.fromkeys([*order, *runs[columns], *theirs[columns]])), []
     for row, ours in runs.groupby(rows, sort=False):
         cells, block = ours.groupby(columns), []
         for score, title in scores.items():
