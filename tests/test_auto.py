@@ -20,6 +20,7 @@ def test_a_small_corpus_gets_three_frozen_heads(train, toy, mode, monkeypatch):
     assert (tagger.settings["lr"], hasattr(tagger._network, "head")) == (1e-4, mode == "frozen")
 
 
+@pytest.mark.slow
 def test_a_shared_text_is_no_small_corpus(train, toy):
     corpora = [
         replace(c, sentences=[Sentence.from_text("Thanks ."), *c.sentences[:200]]) for c in toy.corpora

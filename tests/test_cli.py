@@ -69,6 +69,7 @@ def test_inspect_and_convert(cli, write):
     assert Path("c.conll").read_text() == "in\tO\nLund\tB-LOC\n\nto\tO\nOslo\tB-LOC\n\n"
 
 
+@pytest.mark.slow
 def test_predict_gives_a_line_for_each_text(model, python):
     texts = ["Mira Osk joined Norvex Foods as chief financial officer.", "", "  🎉 Malmö\u2028"]
     result = python(MAIN, "predict", model, "-", input="\n".join(texts), env=os.environ | {"LC_ALL": "C"})
@@ -178,6 +179,7 @@ def test_an_interrupted_run_leaves_the_model_at_out(files, model, tiny):
     assert {path: path.read_bytes() for path in model.iterdir()} == before
 
 
+@pytest.mark.slow
 def test_training_and_prediction_need_no_development_package(files, python, tiny):
     program = f"""
 import sys, te_ner

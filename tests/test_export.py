@@ -29,6 +29,7 @@ def foreign(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["finetune", "stacked-on-frozen", "stacked-on-finetune"])
+@pytest.mark.slow
 def test_an_export_finds_the_same_entities(kind, tmp_path, monkeypatch):
     for module in ("_device", "_frozen"):
         monkeypatch.setattr(f"te_ner.model.{module}.fast_dtype", lambda device: torch.float32)

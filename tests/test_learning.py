@@ -26,6 +26,7 @@ def test_old_types_survive_a_new_one(train):
     assert after.validation.types["PER"].f1 == after.teacher_validation["PER"].f1 == 1
 
 
+@pytest.mark.slow
 def test_the_score_from_before_is_the_oldest_corpus_teachers(train):
     old = corpus_of([f"[{a}]PER visited [{b}]LOC" for a in "MJAT" for b in "LPOQ"])
     new = corpus_of(["[K]PER took [x]DRUG", *(f"{a} met y" for a in "MJAT")])  # would miss the old people
@@ -33,6 +34,7 @@ def test_the_score_from_before_is_the_oldest_corpus_teachers(train):
     assert train([old, new], dev=dev).teacher_validation["PER"].recall == 1
 
 
+@pytest.mark.slow
 def test_three_corpora_with_an_unwanted_type(train):
     triples = list(product(PEOPLE[:5], DRUGS[:5], PLACES[:5]))
     corpora = [
@@ -92,6 +94,7 @@ def test_naive_does_not(train, toy):
     )
 
 
+@pytest.mark.slow
 def test_overlapping_types_are_predicted_alone_and_together(train):
     only_a, both, only_b = PLACES[:3], PLACES[3:6], PLACES[6:9]
     a, b = (

@@ -91,6 +91,7 @@ def test_highlighting_keeps_text_as_text(tagger):
     assert "<mark" in page and "<script" not in page
 
 
+@pytest.mark.slow
 def test_the_path_alone_loads_it_in_a_new_process(tagger, saved, python):
     text, moved = "Dr. Mira Osk joined Acme", shutil.move(saved, saved.with_name("moved"))
     program = """
