@@ -50,7 +50,7 @@ def example_folder() -> ExitStack:
     write_files(Path())
     return stack
 
-# %% ../nbs/demo.ipynb #1eddef10
+# %% ../nbs/demo.ipynb #f3ace142
 _ROLES = {"PERSON": "old", "LOCATION": "old", "COMPANY": "new", "ATHLETE": "new, a subtype of PERSON"}
 _EXAMPLE = "Marta Quill, a lawyer at Ostrava Mills, watched the sprinter Jonas Reve win gold in Nantes."
 
@@ -94,14 +94,14 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     before = expand(old, mode="frozen", encoder=encoder)
     scores = {"before": before.evaluate(test.relabel({name: [name] for name in old.types}))}
     taggers: dict[str, Tagger] = {}
-    for method in ("naive", "plm"):
+    for method in ("naive", "auto"):
         taggers[method] = expand([old, new], taxonomy, method=method, mode="frozen", encoder=encoder)
         scores[method] = taggers[method].evaluate(test)
-    taggers["plm"].save(out / "model")
+    taggers["auto"].save(out / "model")
     yield f"F1 (strict) on {len(test)} test sentences with unseen names and wording:"
     yield str(_comparison(scores))
-    yield "before: trained on the old corpus alone. naive: the corpora simply joined. plm: the default."
+    yield "before: trained on the old corpus alone. naive: the corpora simply joined. auto: the default."
     yield "\n".join(
-        [_EXAMPLE, *(f"  {entity.text}: {entity.label}" for entity in taggers["plm"].predict(_EXAMPLE))]
+        [_EXAMPLE, *(f"  {entity.text}: {entity.label}" for entity in taggers["auto"].predict(_EXAMPLE))]
     )
     yield _next_steps(out)
