@@ -47,15 +47,19 @@ def load_runs(paths: Iterable[Path]) -> pd.DataFrame:
     "A row for each record: its parameters, its scores, and the `record` itself."
     return pd.DataFrame(map(_row, map(read_record, paths)))
 
-# %% ../../nbs/study/summary.ipynb #a69c963a
+# %% ../../nbs/study/summary.ipynb #4d26eaee
 SETTING = [field.name for field in fields(Experiment) if field.name not in ("split", "seed")]
 
 
 def best_rate(runs: pd.DataFrame) -> pd.DataFrame:
     "The runs at the rate that does best on dev data."
     rest = [name for name in SETTING if name != "lr"]
-    means = runs.groupby(SETTING, dropna=False).dev.mean().reset_index().sort_values("dev", kind="stable")
-    return runs.merge(means.drop_duplicates(rest, keep="last")[SETTING].astype(runs.dtypes[SETTING]))
+    setting, repeat = (runs.groupby(keys, dropna=False).method for keys in (rest, [*rest, "split", "seed"]))
+    rates = runs.lr.astype(str).groupby(setting.ngroup()).transform("nunique")
+    fair = runs.assign(dev=runs.dev.where(repeat.transform("size") == rates))
+    means = fair.groupby(SETTING, dropna=False).dev.agg(["mean", "size"]).reset_index()
+    best = means.sort_values(["mean", "size"], na_position="first").drop_duplicates(rest, keep="last")
+    return runs.merge(best[SETTING].astype(runs.dtypes[SETTING]))
 
 # %% ../../nbs/study/summary.ipynb #d3738638
 def sweep_runs(file: StrPath, *grids: str, folder: StrPath | None = None) -> pd.DataFrame:
