@@ -69,7 +69,7 @@ def test_a_hyphen_alone_is_no_level():
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"setup": "subtype"}, "choose --parent from person"),
+        ({"setup": "subtype"}, "choose one from person"),
         ({"setup": "overlap", "parent": "art"}, "3 or more subtypes"),
         ({"new_types": 10}, "1 to 9, not 10"),
         ({"parent": "person"}, "belongs to the subtype and overlap"),

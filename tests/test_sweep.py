@@ -14,7 +14,8 @@ import torch
 
 from te_ner.model._frozen import FrozenEncoder
 from te_ner.model._pretrained import Pretrained
-from te_ner.study._records import read_record
+from te_ner.study._experiment import Experiment, defaults, identity
+from te_ner.study._records import read_record, write_record
 
 
 @pytest.mark.parametrize(
@@ -23,8 +24,10 @@ from te_ner.study._records import read_record
         ("method = plm", "sweep.toml: this is not TOML: Invalid value (at line 1"),
         (
             'split = 0\n[grid.a]\nmethods = ["plm"]',
-            "sweep.toml:2: in the grid 'a': unknown parameter 'methods'",
+            "sweep.toml:3: unknown parameter 'methods'",
         ),
+        ('split = 0\nlr = "5e-5"\n[grid.a]', "sweep.toml:2: lr cannot be '5e-5'; it is a number"),
+        ('split = 0\n[grid.a]\nsetup = "subtype"', "sweep.toml:2: in the grid 'a': the subtype set-up needs"),
         ('method = ["plm", "pml"]', "unknown method 'pml'"),
         ("# nothing", "sweep.toml: it sets no parameter"),
         ("split = []", "split cannot be []"),
@@ -47,6 +50,26 @@ def test_a_dry_run_lists_the_work_and_names_what_is_missing(cli, write, monkeypa
     )
     assert [line.split()[0] for line in result.out.splitlines()] == ["new", "new", "blocked", "blocked"]
     assert "i2b2 needs a data use agreement" in result.err and not Path("records").exists()
+
+
+def test_a_record_is_trusted_only_while_its_corpus_is_the_same_or_absent(cli, write, monkeypatch, tmp_path):
+    monkeypatch.setenv("TE_NER_DATA", str(tmp_path))
+    (folder := tmp_path / "corpora/mine").mkdir(parents=True)
+    for part in ("train", "dev", "test"):
+        (folder / f"{part}.conll").write_text("Ada B-PER\nleft O\n")
+    run, sweep = Experiment("mine"), write("sweep.toml", 'corpus = "mine"')
+    inputs = {"corpus": identity("mine"), "defaults": defaults(run)}
+    write_record(f"records/sweep/{run.name}.json", "expansion", {"inputs": inputs})
+    assert cli("sweep", sweep).err == "1 run: 1 done\n"
+
+    (folder / "train.conll.bak").write_text("Ada B-PER\n")
+    result = cli("sweep", sweep)
+    assert result.code == 1 and "1 blocked" in result.err and "must hold one file" in result.err
+    assert [path.name for path in Path("records/sweep").glob("*.json")] == [f"{run.name}.json"]
+
+    monkeypatch.delenv("TE_NER_DATA")
+    result = cli("sweep", sweep)
+    assert result.code == 0 and "records were not checked" in result.err
 
 
 def test_racing_encoders_divide_the_work(tiny, toy, tmp_path, monkeypatch):
@@ -91,7 +114,9 @@ def cluster(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_sweep_survives_a_killed_worker_and_a_failed_run(cli, write, cluster, tiny, tmp_path):
     head, workers = cluster
-    grids = '[grid.a]\nmethod = ["plm", "x-ann"]\n[grid.bad]\nsetup = "subtype"\nparent = "SHIP"\n'
+    grids = (
+        '[grid.a]\nmethod = ["plm", "x-ann"]\nshots = 500\n[grid.bad]\nsetup = "subtype"\nparent = "SHIP"\n'
+    )
     write("sweep.toml", f"encoder = {json.dumps(tiny)}\nepochs = 1\nsentences = 80\ndevice = 'cpu'\n{grids}")
 
     def kill_one():
@@ -111,6 +136,8 @@ def test_a_sweep_survives_a_killed_worker_and_a_failed_run(cli, write, cluster, 
     assert "needs a parent with 2 or more subtypes" in read_record(failure)["error"]
     records = sorted(set(Path("out").glob("*.json")) - {failure})
     assert [read_record(path)["parameters"]["method"] for path in records] == ["plm", "x-ann"]
+    (warning, *_) = read_record(records[0])["warnings"]
+    assert "500" in warning and warning in result.err
     assert len(list(Path("out/executed").iterdir())) == 3
     assert cli("cache").out.count("teacher of a sweep") == 2
 

@@ -56,7 +56,7 @@ def _deal(
         )
     return [deck[new:]] + [deck[i : new : corpora - 1] for i in range(corpora - 1)]
 
-# %% ../../nbs/data/split.ipynb #a78dba59
+# %% ../../nbs/data/split.ipynb #2f8d613b
 def _relate(plan: _Plan, setup: str, parent: str, children: list[str]) -> None:
     "Add `parent` to a plan. `children` are its subtypes, shuffled."
     if setup == "subtype":
@@ -81,7 +81,7 @@ def _children(coarse: dict[str, str], types: Sequence[str], setup: str, parent: 
     if len(children) < needed:
         fit = sorted(name for name, n in Counter(coarse[name] for name in eligible).items() if n >= needed)
         cause = f"the {setup} set-up needs a parent with {needed} or more subtypes, named like person-actor"
-        raise InputError(f"{cause}; {f'choose --parent from {some(fit)}' if fit else 'this corpus has none'}")
+        raise InputError(f"{cause}; {f'choose one from {some(fit)}' if fit else 'this corpus has none'}")
     return children
 
 # %% ../../nbs/data/split.ipynb #2ba224f8

@@ -18,7 +18,7 @@ from .._display import printable
 from .._files import check_writable
 from ..errors import InputError
 
-# %% ../../nbs/study/cli.ipynb #bccad0a4
+# %% ../../nbs/study/cli.ipynb #4e011753
 app = typer.Typer()
 
 
@@ -28,7 +28,7 @@ def _sweep(
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: records/NAME beside FILE.")] = None,
     only: Annotated[
         list[str] | None,
-        Option(metavar="WORD", help="A grid, or part of a run's name, like split=0. May be repeated."),
+        Option(metavar="WORD", help="A grid, or a value like plm or split=0. May be repeated."),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Of a Dask cluster. Default: this machine.")
@@ -45,13 +45,11 @@ def _sweep(
     planned = plan(read_sweep(file, only or ()), folder)
     if dry_run:
         print(printable("\n".join(f"{state:8}{run.name}" for run, state, _ in planned)))
-    for cause in dict.fromkeys(item.cause for item in planned if item.cause):
-        print(printable(f"warning: {cause}"), file=sys.stderr)
+    for cause, done in dict.fromkeys((item.cause, item.state == "done") for item in planned if item.cause):
+        print(printable(f"warning: {'some records were not checked: ' * done}{cause}"), file=sys.stderr)
     states = Counter(item.state for item in planned)
-    print(
-        f"{len(planned):,} runs: {', '.join(f'{n:,} {state}' for state, n in states.items())}",
-        file=sys.stderr,
-    )
+    counts = ", ".join(f"{n:,} {state}" for state, n in states.items())
+    print(f"{len(planned):,} run{'s' * (len(planned) > 1)}: {counts}", file=sys.stderr)
     if dry_run or not (left := len(planned) - states["done"]):
         return
     check_writable(folder / "executed")
@@ -60,9 +58,13 @@ def _sweep(
     except ModuleNotFoundError as error:
         raise InputError(f"sweeps need {error.name}: in the clone, run pip install '.[study]'") from error
     failed = 0
-    for i, (run, why) in enumerate(run_sweep(planned, folder, scheduler, workers), 1):
-        failed += why is not None
-        line = f"failed  {run.name}: {why}" if why else f"done    {run.name}"
-        print(printable(f"[{i}/{left}] {line}"), flush=True)
+    try:
+        for i, (run, why) in enumerate(run_sweep(planned, folder, scheduler, workers), 1):
+            failed += why is not None
+            line = f"failed  {run.name}: {why}" if why else f"done    {run.name}"
+            print(printable(f"[{i}/{left}] {line}"), flush=True)
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        raise
     print(printable(f"{failed} failed. The records are in {folder}"), file=sys.stderr)
     raise typer.Exit(1 if failed else 0)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ON_FULL_DATA', 'ABLATIONS', 'Experiment', 'make_split', 'defaults', 'identity']
 
-# %% ../../nbs/study/experiment.ipynb #dce5ac5a
+# %% ../../nbs/study/experiment.ipynb #1a937462
 import random
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -14,7 +14,7 @@ from ..data._toy import toy_split
 from ..data.corpus import Corpus, Sentence, Span
 from ..data.split import Split, _check, split_corpus
 from ..errors import InputError
-from ..learn._settings import DEFAULT_ENCODER, Panel, Settings, schedule_for
+from ..learn._settings import DEFAULT_ENCODER, METHOD_NAMES, Panel, Settings, schedule_for
 from ._fetch import corpus_identity, fingerprints, load_corpus
 
 # %% ../../nbs/study/experiment.ipynb #1158f8a2
@@ -27,7 +27,7 @@ ABLATIONS = {
     "members": Panel(members=1),
 }
 
-# %% ../../nbs/study/experiment.ipynb #85ba804a
+# %% ../../nbs/study/experiment.ipynb #fef7d36c
 @dataclass(frozen=True)
 class Experiment:
     "The parameters of one run."
@@ -54,6 +54,10 @@ class Experiment:
 
     def __post_init__(self) -> None:
         _check(self.setup, self.level, self.parent, self.shots, self.corpora)
+        if self.setup != "disjoint" and self.parent is None:
+            raise InputError(f"the {self.setup} set-up needs a parent, the type that it divides")
+        if self.method not in (methods := [*METHOD_NAMES, *ON_FULL_DATA]):
+            raise InputError(f"unknown method {self.method!r}; choose from {', '.join(methods)}")
         if self.validation not in ("full", "partial", "holdout"):
             raise InputError(f"validation is full, partial or holdout, not {self.validation!r}")
         if self.without not in ABLATIONS or (self.without and self.method != "auto"):

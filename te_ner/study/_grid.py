@@ -5,22 +5,26 @@
 # %% auto #0
 __all__ = ['read_sweep', 'Planned', 'record_paths', 'plan']
 
-# %% ../../nbs/study/grid.ipynb #3a27014e
+# %% ../../nbs/study/grid.ipynb #a3b4aa17
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
+from .._display import some
 from .._files import StrPath, read_pieces, whole_text
 from ..errors import InputError, Origin
 from ._experiment import Experiment, defaults, identity
+from ._fetch import AbsentCorpus
 from ._records import read_record
 
-# %% ../../nbs/study/grid.ipynb #9776c5b0
+# %% ../../nbs/study/grid.ipynb #56908b79
 _TYPES: dict[str, Any] = {field.name: field.type for field in fields(Experiment)} | {"lr": float | int}
+_KINDS = {int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 def _choices(key: str, value: Any) -> list[dict[str, Any]]:
@@ -29,7 +33,8 @@ def _choices(key: str, value: Any) -> list[dict[str, Any]]:
     values = value if isinstance(value, list) else [value]
     for item in values or [values]:
         if item is not False and (item is True or not isinstance(item, _TYPES[key])):
-            raise InputError(f"{key} cannot be {item!r}")
+            kind = _KINDS[(*get_args(_TYPES[key]), _TYPES[key])[0]]
+            raise InputError(f"{key} cannot be {item!r}; it is {kind}")
     return [{} if item is False else {key: item} for item in values]
 
 
@@ -37,11 +42,40 @@ def _expanded(grid: dict[str, Any]) -> Iterator[Experiment]:
     for parts in product(*(_choices(key, value) for key, value in grid.items())):
         yield Experiment(**{key: value for part in parts for key, value in part.items()})
 
-# %% ../../nbs/study/grid.ipynb #25e008f9
+# %% ../../nbs/study/grid.ipynb #56377f06
 def _has(run: Experiment, word: str) -> bool:
-    return f"_{word}_" in f"_{run.name}_" or word in (f"{key}={getattr(run, key)}" for key in _TYPES)
+    key, _, text = word.rpartition("=")
+    values = [getattr(run, name) for name in _TYPES if key in ("", name)]
+    with suppress(tomllib.TOMLDecodeError):
+        if key in _TYPES and (parsed := tomllib.loads(f"value = {text}")["value"]) is not True:
+            return bool(values[0] == (getattr(Experiment, key) if parsed is False else parsed))
+    return f"_{word}_" in f"_{run.name}_" or text in values
+
+# %% ../../nbs/study/grid.ipynb #53a86662
+def _line(text: str, *steps: str) -> int:
+    "Where the last of `steps` starts a line, each being looked for after the one before."
+    at = 0
+    for step in steps:
+        found = re.compile(rf"^[ \t]*{re.escape(step)}(?![\w-])", re.MULTILINE).search(text, at)
+        at = found.start() if found else at
+    return text.count("\n", 0, at) + 1
 
 
+def _grid(common: dict[str, Any], own: dict[str, Any], name: str, text: str, file: str) -> list[Experiment]:
+    head = [f"[grid.{name}]"] if name else []
+    for key, value in (common | own).items():
+        try:
+            _choices(key, value)
+        except InputError as error:
+            line = _line(text, *head, key) if key in own else _line(text, key)
+            raise InputError(str(error), Origin(file, line)) from error
+    try:
+        return list(_expanded(common | own))
+    except InputError as error:
+        cause = f"in the grid {name!r}: {error}" if name else str(error)
+        raise InputError(cause, Origin(file, _line(text, *head) if name else 0)) from error
+
+# %% ../../nbs/study/grid.ipynb #e6fcbed1
 def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
     "The runs of a sweep file that match all of `only`."
     try:
@@ -54,26 +88,22 @@ def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
     if not isinstance(grids, dict) or not all(isinstance(grid, dict) for grid in grids.values()):
         raise InputError("each grid is a table with a name, like [grid.small]", Origin(str(path)))
     for name, grid in grids.items():
-        try:
-            for run in _expanded(common | grid):
-                found.setdefault(run, set()).add(name)
-        except InputError as error:
-            line = text[: max(0, text.find(f"[grid.{name}]"))].count("\n") + 1
-            raise InputError(
-                f"in the grid {name!r}: {error}" if name else str(error), Origin(str(path), line)
-            ) from error
+        for run in _grid(common, grid, name, text, str(path)):
+            found.setdefault(run, set()).add(name)
     runs = [
         run for run in found if all(word in found[run] if word in grids else _has(run, word) for word in only)
     ]
     if not runs:
-        raise InputError(f"it has no run for {' and '.join(only) or 'any grid'}", Origin(str(path)))
+        cause = f"it has no run for {' and '.join(only) or 'any grid'}"
+        hint = f". These words mean a grid: {some(grids, 20)}. Ask for a parameter like setup=disjoint"
+        raise InputError(cause + (hint if only and any(grids) else ""), Origin(str(path)))
     return sorted(runs, key=lambda run: run.split)
 
-# %% ../../nbs/study/grid.ipynb #d9d79c99
+# %% ../../nbs/study/grid.ipynb #f6a1d732
 class Planned(NamedTuple):
     run: Experiment
     state: str  # "done", "new", "changed", "failed", or "blocked" if its corpus cannot be had
-    cause: str = ""
+    cause: str = ""  # why its corpus cannot be had
 
 
 def record_paths(run: Experiment, folder: Path) -> tuple[Path, Path]:
@@ -87,8 +117,10 @@ def plan(runs: Sequence[Experiment], folder: Path) -> list[Planned]:
     for corpus in dict.fromkeys(run.corpus for run in runs):
         try:
             data[corpus] = identity(corpus)
-        except InputError as error:
+        except AbsentCorpus as error:
             missing[corpus] = str(error)
+        except InputError as error:
+            data[corpus], missing[corpus] = [], str(error)
     for run in runs:
         record, failure = record_paths(run, folder)
         state = "changed" if record.exists() else "failed" if failure.exists() else "new"
@@ -96,6 +128,6 @@ def plan(runs: Sequence[Experiment], folder: Path) -> list[Planned]:
             inputs = read_record(record)["inputs"]
             if inputs == {"corpus": data.get(run.corpus, inputs["corpus"]), "defaults": defaults(run)}:
                 state = "done"
-        cause = "" if state == "done" else missing.get(run.corpus, "")
-        planned.append(Planned(run, "blocked" if cause else state, cause))
+        cause = missing.get(run.corpus, "")
+        planned.append(Planned(run, "blocked" if cause and state != "done" else state, cause))
     return planned

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Outcome', 'execute', 'worker_environments', 'run_sweep']
 
-# %% ../../nbs/study/sweep.ipynb #6b38daf3
+# %% ../../nbs/study/sweep.ipynb #f78c3933
+import json
 import logging
 import os
 import re
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -25,7 +27,7 @@ from distributed.system import MEMORY_LIMIT
 from traitlets.config import Config
 
 from .._files import writing
-from ..errors import InputError
+from ..errors import DataWarning, InputError
 from ._experiment import Experiment
 from ._grid import Planned, record_paths
 from ._records import write_record
@@ -101,7 +103,7 @@ def _client(scheduler: str | None, workers: int | None, runs: int) -> Iterator[C
             raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
         yield client
 
-# %% ../../nbs/study/sweep.ipynb #d966f512
+# %% ../../nbs/study/sweep.ipynb #1e75b31c
 def _keep(run: Experiment, outcome: Outcome, folder: Path) -> None:
     record, failure = record_paths(run, folder)
     for path, text in (
@@ -114,6 +116,8 @@ def _keep(run: Experiment, outcome: Outcome, folder: Path) -> None:
     if outcome.error:
         write_record(failure, "failure", {"parameters": asdict(run), "error": outcome.error})
     (record if outcome.error else failure).unlink(missing_ok=True)
+    for message in json.loads(outcome.record or "{}").get("warnings", ()):
+        warnings.warn(message, DataWarning, stacklevel=1)
 
 
 def run_sweep(
@@ -121,7 +125,9 @@ def run_sweep(
 ) -> Iterator[tuple[Experiment, str | None]]:
     "Do what is not done. Yields each run as it ends, with its error if it failed."
     for run, _, cause in (item for item in planned if item.state == "blocked"):
-        write_record(record_paths(run, folder)[1], "failure", {"parameters": asdict(run), "error": cause})
+        record, failure = record_paths(run, folder)
+        if not record.exists():  # which may be good again once the corpus is mended
+            write_record(failure, "failure", {"parameters": asdict(run), "error": cause})
         yield run, cause
     if not (runs := [run for run, state, _ in planned if state not in ("done", "blocked")]):
         return
