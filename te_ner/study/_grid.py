@@ -22,7 +22,7 @@ from ._experiment import Experiment, defaults, identity
 from ._fetch import AbsentCorpus
 from ._records import read_record
 
-# %% ../../nbs/study/grid.ipynb #56908b79
+# %% ../../nbs/study/grid.ipynb #3f64a271
 _TYPES: dict[str, Any] = {field.name: field.type for field in fields(Experiment)} | {"lr": float | int}
 _KINDS = {int: "a whole number", float: "a number", str: "text in quotes"}
 
@@ -38,8 +38,8 @@ def _choices(key: str, value: Any) -> list[dict[str, Any]]:
     return [{} if item is False else {key: item} for item in values]
 
 
-def _expanded(grid: dict[str, Any]) -> Iterator[Experiment]:
-    for parts in product(*(_choices(key, value) for key, value in grid.items())):
+def _expanded(choices: Sequence[list[dict[str, Any]]]) -> Iterator[Experiment]:
+    for parts in product(*choices):
         yield Experiment(**{key: value for part in parts for key, value in part.items()})
 
 # %% ../../nbs/study/grid.ipynb #56377f06
@@ -51,7 +51,7 @@ def _has(run: Experiment, word: str) -> bool:
             return bool(values[0] == (getattr(Experiment, key) if parsed is False else parsed))
     return f"_{word}_" in f"_{run.name}_" or text in values
 
-# %% ../../nbs/study/grid.ipynb #53a86662
+# %% ../../nbs/study/grid.ipynb #f651eed7
 def _line(text: str, *steps: str) -> int:
     "Where the last of `steps` starts a line, each being looked for after the one before."
     at = 0
@@ -63,14 +63,15 @@ def _line(text: str, *steps: str) -> int:
 
 def _grid(common: dict[str, Any], own: dict[str, Any], name: str, text: str, file: str) -> list[Experiment]:
     head = [f"[grid.{name}]"] if name else []
+    choices = []
     for key, value in (common | own).items():
         try:
-            _choices(key, value)
+            choices.append(_choices(key, value))
         except InputError as error:
             line = _line(text, *head, key) if key in own else _line(text, key)
             raise InputError(str(error), Origin(file, line)) from error
     try:
-        return list(_expanded(common | own))
+        return list(_expanded(choices))
     except InputError as error:
         cause = f"in the grid {name!r}: {error}" if name else str(error)
         raise InputError(cause, Origin(file, _line(text, *head) if name else 0)) from error
