@@ -1,12 +1,16 @@
-"""What was released keeps working: public names, and stored formats."""
+"""What was released keeps working: public names, commands and flags, and stored formats."""
 
 import inspect
 import json
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+import typer
 
-import te_ner
+import te_ner.learn.losses
+import te_ner.names
+from te_ner.cli import _app
 from te_ner.study._records import read_record
 from te_ner.study._summary import load_runs, sweep_runs
 
@@ -40,16 +44,81 @@ SIGNATURES = {
     "Tagger.export": "self folder int8",
     "Tagger.save": "self folder",
     "Tagger.load": "folder device",
+    "Corpus.counts": "self",
+    "Corpus.select": "self indices",
+    "Corpus.relabel": "self becomes",
+    "Corpus.fingerprint": "self",
+    "Corpus.summary": "self",
+    "Sentence.from_tokens": "tokens spans",
+    "Sentence.from_text": "text",
+    "Sentence.offsets": "self span",
+    "Sentence.mention": "self span",
+    "Sentence.place": "self span",
+    "Diagnosis.to_dict": "self",
+    "Split.save": "self folder",
+    "InputError": "cause origin",
+    "Origin": "file line",
+    "Entities": "entities text",
+    "Counts": "correct predicted gold",
+    "Counts.to_dict": "self",
+    "Scores": "micro types unscored mode",
+    "Scores.to_dict": "self",
+    "Taxonomy.load": "path",
+    "Taxonomy.save": "self path",
+    "Taxonomy.to_dict": "self",
+    "Taxonomy.joint_labels": "self types",
+    "Taxonomy.apply": "self corpus",
+    "learn.losses.cross_entropy_loss": "logits tags",
+    "learn.losses.plm_loss": "logits log_g",
+    "learn.losses.kl_loss": "logits log_g",
+    "learn.losses.marginal_loss": "logits allowed",
+    "learn.losses.aml_loss": "logits answers",
+    "names.read_names": "path name_column count_column entity_column type_column format delimiter",
+    "names.NameGrouper": "method strictness progress",
+    "names.NameGrouper.fit": "self names counts entities types",
+    "names.NameGrouper.group": "self names counts entities types",
+    "names.NameGrouper.attach": "self names counts types",
+    "names.NameGrouper.tree": "self group",
+    "names.NameGrouper.save": "self folder",
+    "names.NameGrouper.load": "folder",
+    "names.Grouping.write": "self path",
+    "names.Grouping.to_pandas": "self",
+    "names.GroupedName": "name group canonical parent confidence",
+}
+
+READING = "--scheme --format --nested --text-column --tag-column"
+COLUMNS = "--out --save --name-column --count-column --type-column --format --delimiter"
+FLAGS = {
+    "demo": "--out --encoder",
+    "inspect": f"--json --all --taxonomy {READING}",
+    "convert": f"--to --label-config {READING}",
+    "split": f"--out --dev --test --setup --level --parent --new-types --shots --corpora --seed {READING}",
+    "relations": f"--out --taxonomy --from --encoder --seed --device {READING}",
+    "expand": "--out --taxonomy --dev --from --unlabelled --method --mode --encoder --seed --epochs --lr"
+    f" --batch-size --device {READING}",
+    "predict": "--threshold --device --to --label-config --format --text-column",
+    "evaluate": f"--taxonomy --json --threshold --device {READING}",
+    "export": "--out --int8 --check --format --text-column",
+    "cache": "--clear",
+    "sweep": "--out --only --scheduler --workers --dry-run",
+    "names group": f"--method --strictness --entity-column {COLUMNS}",
+    "names attach": COLUMNS,
+    "names tree": "--group",
 }
 
 
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_public_signatures(name):
-    target = te_ner
-    for part in name.split("."):
-        target = getattr(target, part)
     expected = SIGNATURES[name].split()
-    assert list(inspect.signature(target).parameters)[: len(expected)] == expected
+    assert list(inspect.signature(attrgetter(name)(te_ner)).parameters)[: len(expected)] == expected
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_commands_keep_their_flags(name):
+    command = typer.main.get_command(_app)
+    for word in name.split():
+        command = command.commands[word]
+    assert set(FLAGS[name].split()) <= {flag for parameter in command.params for flag in parameter.opts}
 
 
 @pytest.mark.parametrize("kind", ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune", "onnx"])
