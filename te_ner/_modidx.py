@@ -63,7 +63,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                        'te_ner.data.diagnosis._squeezed': ('data/diagnosis.html#_squeezed', 'te_ner/data/diagnosis.py'),
                                        'te_ner.data.diagnosis._text_findings': ( 'data/diagnosis.html#_text_findings',
                                                                                  'te_ner/data/diagnosis.py'),
-                                       'te_ner.data.diagnosis._times': ('data/diagnosis.html#_times', 'te_ner/data/diagnosis.py'),
                                        'te_ner.data.diagnosis._type_findings': ( 'data/diagnosis.html#_type_findings',
                                                                                  'te_ner/data/diagnosis.py'),
                                        'te_ner.data.diagnosis._unlabelled': ('data/diagnosis.html#_unlabelled', 'te_ner/data/diagnosis.py'),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Diagnosis', 'diagnose']
 
-# %% ../../nbs/data/diagnosis.ipynb #d162c439
+# %% ../../nbs/data/diagnosis.ipynb #1c817038
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,18 +15,14 @@ from html import escape
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
-from .._display import Table, printable, some
+from .._display import Table, counted, printable, some
 from ._reading import excerpt
 from .corpus import Corpus, Finding, Sentence
 from ..errors import Origin
 from ..taxonomy import Taxonomy, _check_keys
 
-# %% ../../nbs/data/diagnosis.ipynb #90391ac1
+# %% ../../nbs/data/diagnosis.ipynb #a59a1727
 _RARE = 50
-
-
-def _times(count: int, noun: str = "time") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _type_findings(corpora: Sequence[Corpus]) -> Iterator[Finding]:
@@ -42,14 +38,14 @@ def _type_findings(corpora: Sequence[Corpus]) -> Iterator[Finding]:
             spellings[re.sub(r"[-_ .]", "", name.casefold())].setdefault(name, where[0])
             if len(found) < _RARE:
                 rare.append(
-                    (len(found), Finding("rare-type", f"{name} has {_times(len(found), 'mention')}", where))
+                    (len(found), Finding("rare-type", f"{name} has {counted(len(found), 'mention')}", where))
                 )
     yield from (finding for _, finding in sorted(rare, key=lambda pair: pair[0]))
     for names in spellings.values():
         if len(names) > 1:
             yield Finding("similar-types", f"{some(names)} differ only in spelling", tuple(names.values()))
 
-# %% ../../nbs/data/diagnosis.ipynb #73e9af23
+# %% ../../nbs/data/diagnosis.ipynb #29f11e49
 def _squeezed(text: str) -> str:
     return "".join(text.split())
 
@@ -81,7 +77,7 @@ def _text_findings(corpora: Sequence[Corpus]) -> list[Finding]:
     for holders in (holders for text, holders in copies.items() if text):
         for i, same in holders.items():
             if len(same) > 1:
-                ranked.append(_repeat("duplicate", f"stands {_times(len(same))}", same, types[i]))
+                ranked.append(_repeat("duplicate", f"stands {counted(len(same), 'time')}", same, types[i]))
         if len(holders) > 1:
             firsts = [same[0] for same in holders.values()]
             everyone = firsts + [sentence for same in holders.values() for sentence in same[1:]]
@@ -89,7 +85,7 @@ def _text_findings(corpora: Sequence[Corpus]) -> list[Finding]:
             ranked.append(_repeat("shared", f"is in {len(holders)} corpora", everyone, common))
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
-# %% ../../nbs/data/diagnosis.ipynb #e903b6e2
+# %% ../../nbs/data/diagnosis.ipynb #15cb77c7
 class _Mention(NamedTuple):
     corpus: int
     label: frozenset[str]
@@ -123,7 +119,7 @@ def _conflicts(corpora: Sequence[Corpus], joint: Iterable[Iterable[str]]) -> lis
             for mention in found:
                 places[":".join(sorted(mention.label))].append(mention.place)
             groups = sorted(places.items(), key=lambda group: len(group[1]))
-            parts = some((f"{label} {_times(len(at))} ({at[0]})" for label, at in groups), 5)
+            parts = some((f"{label} {counted(len(at), 'time')} ({at[0]})" for label, at in groups), 5)
             finding = Finding(
                 "conflict", f"{excerpt(found[0].text)} is {parts}", tuple(p for _, at in groups for p in at)
             )
@@ -164,7 +160,7 @@ def _vocabulary(
                 labelled[words].setdefault(name, []).append(sentence.place(span))
     return labelled, tree
 
-# %% ../../nbs/data/diagnosis.ipynb #a4d91602
+# %% ../../nbs/data/diagnosis.ipynb #8f3364ec
 def _unlabelled(corpora: Sequence[Corpus]) -> list[Finding]:
     (labelled, tree), ranked = _vocabulary(corpora), []
     for corpus in corpora:
@@ -177,7 +173,8 @@ def _unlabelled(corpora: Sequence[Corpus]) -> list[Finding]:
         for words, places in bare.items():
             if known := [(name, at) for name, at in labelled[words].items() if name in types]:
                 name, at = max(known, key=lambda pair: len(pair[1]))
-                counts = f"unlabelled {_times(len(places))}, but {name} {_times(len(at))} ({at[0]})"
+                without, within = counted(len(places), "time"), counted(len(at), "time")
+                counts = f"unlabelled {without}, but {name} {within} ({at[0]})"
                 finding = Finding("unlabelled", f"{excerpt(' '.join(words))} is {counts}", tuple(places))
                 ranked.append((-len(at) / len(places), finding))
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
@@ -209,7 +206,7 @@ def _place(origin: Origin) -> dict[str, Any]:
     record = getattr(origin, "record", None)
     return {"file": origin.file, "line": origin.line} | ({"record": record} if record else {})
 
-# %% ../../nbs/data/diagnosis.ipynb #55f53ca9
+# %% ../../nbs/data/diagnosis.ipynb #1d8a58c2
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
     "Corpora, and what was found in them."
@@ -239,7 +236,7 @@ class Diagnosis:
             totals.update(count)
         rows = [[name, *(count.get(name, "-") for count in counts)] for name, _ in totals.most_common()]
         notes = [
-            f"{c.name}: {_times(len(c), 'sentence')}, {_times(sum(len(s.words) for s in c), 'token')}"
+            f"{c.name}: {counted(len(c), 'sentence')}, {counted(sum(len(s.words) for s in c), 'token')}"
             + f", read as {c.format}" * bool(c.format)
             for c in self.corpora
         ]

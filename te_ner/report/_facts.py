@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['FILTERS', 'Summary', 'Curve', 'Details']
 
-# %% ../../nbs/report/facts.ipynb #7f7e57c6
+# %% ../../nbs/report/facts.ipynb #f165fc57
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .._display import counted
 from ._change import OldTypes
 from ._mentions import Confusions, Finds
 from ..scoring import Counts, Scores
@@ -48,7 +49,7 @@ class Details:
     contradictions: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
-# %% ../../nbs/report/facts.ipynb #4f934115
+# %% ../../nbs/report/facts.ipynb #1ebd51b2
 def _percent(ratio: float, total: int = 1) -> str:
     return f"{100 * ratio:.1f}" if total else "–"
 
@@ -62,13 +63,9 @@ def _ratios(counts: Counts) -> list[str]:
     return list(map(_percent, (counts.precision, counts.recall, counts.f1), totals))
 
 
-def _count(number: int, noun: str = "") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
-
-
 FILTERS: dict[str, Callable[..., Any]] = {
     "percent": _percent,
     "points": _points,
     "ratios": _ratios,
-    "n": _count,
+    "n": counted,
 }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/study/cli.ipynb #8fd1af51
+# %% ../../nbs/study/cli.ipynb #467e732e
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,11 +14,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .._display import printable
+from .._display import counted, printable
 from .._files import check_writable
 from ..errors import InputError
 
-# %% ../../nbs/study/cli.ipynb #4e011753
+# %% ../../nbs/study/cli.ipynb #9b8886e8
 app = typer.Typer()
 
 
@@ -49,7 +49,7 @@ def _sweep(
         print(printable(f"warning: {'some records were not checked: ' * done}{cause}"), file=sys.stderr)
     states = Counter(item.state for item in planned)
     counts = ", ".join(f"{n:,} {state}" for state, n in states.items())
-    print(f"{len(planned):,} run{'s' * (len(planned) > 1)}: {counts}", file=sys.stderr)
+    print(f"{counted(len(planned), 'run')}: {counts}", file=sys.stderr)
     if dry_run or not (left := len(planned) - states["done"]):
         return
     check_writable(folder / "executed")
