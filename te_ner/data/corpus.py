@@ -106,7 +106,27 @@ class Finding:
     def __str__(self) -> str:
         return f"{self.places[0]}: {self.message}"
 
-# %% ../../nbs/data/corpus.ipynb #697196af
+# %% ../../nbs/data/corpus.ipynb #c23848ef
+def _check_types(sentences: Iterable[Sentence], types: Sequence[str]) -> None:
+    known = set(types)
+    for sentence in sentences:
+        for span in sentence.spans:
+            if "O" in span.types:
+                raise InputError("O means no entity, so it cannot be a span's type", sentence.place(span))
+            if stray := [name for name in span.types if name not in known]:
+                cause = f"{stray[0]!r} is not among the types given for this corpus ({', '.join(types)})"
+                raise InputError(f"{cause}; add it to them, or ignore it", sentence.place(span))
+
+# %% ../../nbs/data/corpus.ipynb #54f3a481
+def _mapped(types: Iterable[str], becomes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(new for old in types for new in becomes.get(old, ())))
+
+
+def _relabelled(sentence: Sentence, becomes: Mapping[str, Sequence[str]]) -> Sentence:
+    spans = (replace(span, types=new) for span in sentence.spans if (new := _mapped(span.types, becomes)))
+    return replace(sentence, spans=tuple(spans))
+
+# %% ../../nbs/data/corpus.ipynb #4f908f0d
 @dataclass(frozen=True, repr=False)
 class Corpus:
     "Sentences annotated for `types`, which by default are the types that occur."
@@ -122,16 +142,7 @@ class Corpus:
             raise TypeError(f"types is a tuple of names, like ({self.types!r},)")
         object.__setattr__(self, "sentences", tuple(self.sentences))
         object.__setattr__(self, "types", tuple(sorted(set(self.types or self.counts()))))
-        known = set(self.types)
-        for sentence in self.sentences:
-            for span in sentence.spans:
-                if "O" in span.types:
-                    raise InputError("O means no entity, so it cannot be a span's type", sentence.place(span))
-                if stray := [name for name in span.types if name not in known]:
-                    cause = (
-                        f"{stray[0]!r} is not among the types given for this corpus ({', '.join(self.types)})"
-                    )
-                    raise InputError(f"{cause}; add it to them, or ignore it", sentence.place(span))
+        _check_types(self.sentences, self.types)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -151,17 +162,8 @@ class Corpus:
 
     def relabel(self, becomes: Mapping[str, Sequence[str]]) -> "Corpus":
         "Replace each type by the types it `becomes`. A type that becomes none was not looked for."
-
-        def mapped(types: Iterable[str]) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(new for old in types for new in becomes.get(old, ())))
-
-        sentences = [
-            replace(
-                s, spans=tuple(replace(span, types=new) for span in s.spans if (new := mapped(span.types)))
-            )
-            for s in self.sentences
-        ]
-        return replace(self, sentences=sentences, types=mapped(self.types))
+        sentences = [_relabelled(sentence, becomes) for sentence in self]
+        return replace(self, sentences=sentences, types=_mapped(self.types, becomes))
 
     def fingerprint(self) -> str:
         "A hash of the words, spans and types, whatever the file's name or format."

@@ -51,7 +51,20 @@ def piece_vectors(output: Any, layers: Sequence[int]) -> Tensor:
     states = output.hidden_states[layers[0] : layers[1] + 1]
     return torch.stack([F.layer_norm(state.float(), state.shape[-1:]) for state in states]).mean(0)
 
-# %% ../../nbs/model/frozen.ipynb #4150b0e3
+# %% ../../nbs/model/frozen.ipynb #60aa3a44
+def _weights_hash(model: nn.Module, settings: tuple[Any, ...]) -> str:
+    digest = hashlib.sha256(repr(settings).encode())
+    for name, weight in model.state_dict().items():
+        if not name.startswith("pooler"):  # unused, and random if the checkpoint has none
+            digest.update(weight.cpu().contiguous().numpy().data)
+    return digest.hexdigest()[:24]
+
+# %% ../../nbs/model/frozen.ipynb #2ec32be3
+def _shares(windows: Sequence[Window]) -> dict[int, list[Window]]:
+    count = 8 if len(windows) > 200 else 1
+    return {i: part for i in range(count) if (part := [w for w in windows if len(w.ids) % count == i])}
+
+# %% ../../nbs/model/frozen.ipynb #93dbd472
 class FrozenEncoder:
     "Gives each word of a window a vector."
 
@@ -74,13 +87,7 @@ class FrozenEncoder:
         return self._identity()
 
     def _identity(self) -> str:
-        digest = hashlib.sha256(
-            repr(("mean", self.layers, fast_dtype(self.device), self.device.type)).encode()
-        )
-        for name, weight in self.model.state_dict().items():
-            if not name.startswith("pooler"):  # unused, and random if the checkpoint has none
-                digest.update(weight.cpu().contiguous().numpy().data)
-        return digest.hexdigest()[:24]
+        return _weights_hash(self.model, ("mean", self.layers, fast_dtype(self.device), self.device.type))
 
     @torch.no_grad()
     def run(self, windows: Sequence[Window], states: bool) -> Any:
@@ -106,13 +113,10 @@ class FrozenEncoder:
         )
         with running():
             new = cache.missing(windows)
-            count = 8 if len(new) > 200 else 1
-            parts = {
-                f"{self.identity}-{i}": [w for w in new if len(w.ids) % count == i] for i in range(count)
-            }
+            parts = {f"{self.identity}-{i}": part for i, part in _shares(new).items()}
             total = sum(len(window.ids) for window in new)
             with progress_bar("Encoding", total, "pieces", progress and bool(new)) as bar:
-                for name in claiming([name for name in parts if parts[name]]):
+                for name in claiming(list(parts)):
                     cache.refresh()
                     for window, vectors in self._encoded(cache.missing(parts[name])):
                         cache.put(window, vectors)

@@ -79,7 +79,7 @@ class Grouping(Sequence[GroupedName]):
             f"<caption>{caption}</caption><tr>{head}</tr><tr>{'</tr><tr>'.join(rows)}</tr></table>"
         )
 
-# %% ../../nbs/names/grouper.ipynb #8184e89f
+# %% ../../nbs/names/grouper.ipynb #84797df4
 METHODS: dict[str, type[Method]] = {"families": Families, "poster": Poster}
 MANIFEST, CATALOGUES, FORMAT_VERSION = "names.json", "catalogues.json", 1
 Source = Iterable[Any] | NameTable | StrPath
@@ -103,7 +103,7 @@ def _by_type(table: NameTable, method: type[Method]) -> list[tuple[str, list[Row
             rows[row.type].append(row)
     return sorted(rows.items())
 
-
+# %% ../../nbs/names/grouper.ipynb #1e7af237
 def _grouping(catalogues: dict[str, Catalogue], table: NameTable, source: Source) -> Grouping:
     def place(row: Row) -> GroupedName:
         if not (entry := row.name.strip() and catalogues[row.type].find(row)):
@@ -115,7 +115,22 @@ def _grouping(catalogues: dict[str, Catalogue], table: NameTable, source: Source
     index = getattr(source, "index", None)
     return Grouping(table, [place(row) for row in table._rows], None if callable(index) else index)
 
+# %% ../../nbs/names/grouper.ipynb #b66a264c
+def _family(catalogues: Iterable[Catalogue], group: int | str, method: type[Method]) -> tuple[Catalogue, int]:
+    field = "group" if isinstance(group, Integral) else "name"
+    entries = [(entry, old) for old in catalogues for entry in old.entries]
+    found = {entry.group: old for entry, old in entries if getattr(entry, field) == group}
+    if not found and isinstance(group, str):
+        wanted = method.key(group)
+        found = {entry.group: old for entry, old in entries if method.key(entry.name) == wanted}
+    if len(found) > 1:
+        raise InputError(f"{group!r} is in groups {sorted(found)}; ask for one by its id")
+    if not found:
+        raise InputError(f"the model has no {field} {group!r}")
+    number, catalogue = found.popitem()
+    return catalogue, number
 
+# %% ../../nbs/names/grouper.ipynb #f1fbddcd
 def _warn_of_gaps(table: NameTable) -> None:
     gaps = [row for row in table._rows if row.entity in ("NA", "N/A", "#N/A", "NULL", "None", "nan", "NaN")]
     if len(gaps) > 1:
@@ -133,7 +148,7 @@ def _warn_if_lumped(catalogue: Catalogue) -> None:
                 f"{cause}; if they are not one entity, raise the strictness", DataWarning, stacklevel=3
             )
 
-# %% ../../nbs/names/grouper.ipynb #c04a8abc
+# %% ../../nbs/names/grouper.ipynb #bac2f75d
 class NameGrouper:
     "Groups the variants of names, without labels or with some."
 
@@ -194,18 +209,7 @@ class NameGrouper:
 
     def tree(self, group: int | str) -> FamilyTree:
         "A family as a tree, given its id or one of its names."
-        field, key = "group" if isinstance(group, Integral) else "name", METHODS[self._method].key
-        entries = [(entry, old) for old in self._fitted().values() for entry in old.entries]
-        found = {entry.group: old for entry, old in entries if getattr(entry, field) == group}
-        if not found and isinstance(group, str):
-            wanted = key(group)
-            found = {entry.group: old for entry, old in entries if key(entry.name) == wanted}
-        if len(found) > 1:
-            raise InputError(f"{group!r} is in groups {sorted(found)}; ask for one by its id")
-        if not found:
-            raise InputError(f"the model has no {field} {group!r}")
-        number, catalogue = found.popitem()
-        return draw(catalogue, number)
+        return draw(*_family(self._fitted().values(), group, METHODS[self._method]))
 
     def save(self, folder: StrPath) -> None:
         "Save the model, which includes its names, as a folder of JSON files."
