@@ -9,7 +9,7 @@ import pytest
 from helpers import tiny_encoder
 
 from te_ner.cli import main
-from te_ner.data._toy import toy_split
+from te_ner.corpora.toy import toy_split
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,13 +7,13 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import Sentence, Tagger, write_corpus
-from te_ner.learn._fit.calibrate import reliability, verdicts
+from te_ner.learn.fit.calibrate import reliability, verdicts
 
 
 @pytest.mark.parametrize("mode", ["frozen", "finetune"])
 @pytest.mark.filterwarnings("ignore:the tagger never predicts")
 def test_a_small_corpus_gets_three_frozen_heads(train, toy, mode, monkeypatch):
-    monkeypatch.setattr("te_ner.learn._prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
+    monkeypatch.setattr("te_ner.learn.prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
     tagger = train([toy.corpora[0], toy.corpora[1].select(range(30))], toy.taxonomy, mode=mode, lr=1e-4)
     trained = ["Teacher 2", "Teacher 1", "Panel 1", "Panel 2", "Panel 3", "Student"]
     assert (tagger.settings["recipe"], list(tagger.settings["kept_epochs"])) == ("panel", trained)

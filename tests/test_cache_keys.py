@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import te_ner
-from te_ner._cache.checkpoints import Run
+from te_ner.support.cache.checkpoints import Run
 
 KEYS = """
 import torch
-from te_ner._cache.checkpoints import Run
-from te_ner.model._networks.encoder import _weights_hash
+from te_ner.support.cache.checkpoints import Run
+from te_ner.model.networks.encoder import _weights_hash
 print(Run("data").folder.name, Run("data", shared=True).folder.name)
 print(_weights_hash(torch.nn.Identity(), ()))"""
 
@@ -26,7 +26,7 @@ def test_runs_follow_all_the_source_and_vectors_the_source_that_computes_them(py
         result = python(KEYS, cwd=tmp_path, check=True)
         return result.stdout.split()
 
-    first, second, third = map(keys, ["notes.txt", "learn/expand.py", "model/_by_word.py"])
+    first, second, third = map(keys, ["notes.txt", "learn/expand.py", "model/networks/by_word.py"])
     assert first[0] == Run("data").folder.name
     assert [a == b for a, b in zip(first, second)] == [False, False, True]
     assert [a == b for a, b in zip(second, third)] == [False, False, False]

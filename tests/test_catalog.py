@@ -13,10 +13,10 @@ import pytest
 from helpers import corpus_of, mentions
 
 from te_ner import DataWarning, InputError, write_corpus
-from te_ner.study._catalog import CATALOG
-from te_ner.study._fetch import PARTS, corpus_identity, fingerprints, load_corpus, own_copy
-from te_ner.study._names_sources import SETS, checksum, read_set
-from te_ner.study._rebuild import fewnerd_sample
+from te_ner.study.catalog import CATALOG
+from te_ner.study.fetch import PARTS, corpus_identity, fingerprints, load_corpus, own_copy
+from te_ner.study.names_sources import SETS, checksum, read_set
+from te_ner.study.rebuild import fewnerd_sample
 
 MINE = [corpus_of([f"[Mira]PER {verb}"]) for verb in ("left", "sang", "won")]
 

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, DebertaV2Config
 
 from te_ner import DataWarning, Sentence, Tagger
-from te_ner.model._outputs import standard_tags
+from te_ner.model.networks.outputs import standard_tags
 
 FORMATS, TEXT = Path(__file__).parent / "formats", "Mira Osk left Lund"
 NEW = corpus_of(["Mira Osk [left]EVENT Lund"] * 4)
@@ -188,7 +188,7 @@ def hub(tiny, tmp_path, monkeypatch):
 def test_only_the_first_download_shows_progress(hub, python):
     program = """
 import sys, transformers
-from te_ner.model._networks.pretrained import Pretrained
+from te_ner.model.networks.pretrained import Pretrained
 sys.stderr.isatty = lambda: True
 for _ in range(2):
     (found := Pretrained("team/tiny")).weights(transformers.AutoModel, found.config)

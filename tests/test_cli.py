@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from te_ner import read_corpus
-from te_ner._demo import write_files
+from te_ner.commands.demo import write_files
 
 MAIN = "from te_ner.cli import main; main()"
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -14,7 +14,7 @@ import pytest
 from filelock import FileLock
 
 from te_ner import InputError, Tagger, predict_files, predict_shards, read_corpus
-from te_ner._predict import shards
+from te_ner.model.collection import shards
 
 MODEL = Path(__file__).parent / "formats" / "tagger-1-onnx"
 MAIN = [sys.executable, "-c", "from te_ner.cli import main; main()"]

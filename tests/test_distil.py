@@ -9,8 +9,8 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import Corpus, DataWarning, InputError, Tagger, distil, expand, score
-from te_ner._distil import training
-from te_ner._distil.lessons import beliefs
+from te_ner.learn.distil import training
+from te_ner.learn.distil.lessons import beliefs
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 FORMATS = Path(__file__).parent / "formats"

@@ -13,8 +13,9 @@ from types import SimpleNamespace
 import pytest
 from helpers import corpus_of, mentions
 
-from te_ner import InputError, Sentence, Tagger, _files, read_corpus, read_texts, write_corpus
-from te_ner.model._corrections import Corrections
+from te_ner import InputError, Sentence, Tagger, read_corpus, read_texts, write_corpus
+from te_ner.model.steps.corrections import Corrections
+from te_ner.support import files
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 SAMPLES = Path(os.environ.get("TE_NER_DATA", "none"), "formats").resolve()
@@ -519,7 +520,7 @@ def peak(action):
     [("a.conll", "", "line"), ("a.json", '[{"text": "', "record"), ("a.xml", "<a>", "document")],
 )
 def test_past_the_limit_the_rest_is_not_read(write, monkeypatch, name, start, what):
-    monkeypatch.setattr(_files.lines, "LONGEST", 100_000)
+    monkeypatch.setattr(files.lines, "LONGEST", 100_000)
     write(name, start + "a" * 10_000_000)
 
     def refused():
@@ -530,7 +531,7 @@ def test_past_the_limit_the_rest_is_not_read(write, monkeypatch, name, start, wh
 
 
 def test_an_export_on_one_line_may_be_longer_than_the_limit(write, monkeypatch):
-    monkeypatch.setattr(_files.lines, "LONGEST", 1_000)
+    monkeypatch.setattr(files.lines, "LONGEST", 1_000)
     write("a.json", json.dumps([task(annotation(), meta="é🎉" * (i % 30), ok=False) for i in range(500)]))
     assert mentions(read_corpus("a.json")) == FOUND * 500
 
@@ -540,7 +541,7 @@ def test_an_export_on_one_line_may_be_longer_than_the_limit(write, monkeypatch):
     [("a.txt", "{}\n"), ("a.jsonl", '{{"text": "{}"}}\n'), ("a.conll", "{} O\n\n"), ("a.csv", "text\n{}\n")],
 )
 def test_texts_stream_in_constant_memory(write, monkeypatch, name, unit):
-    monkeypatch.setattr("te_ner.data._readers.conll._BATCH", 10)
+    monkeypatch.setattr("te_ner.data.readers.conll._BATCH", 10)
     monkeypatch.setattr("te_ner.data.corpus.split_words", lambda text: ())  # slow while memory is traced
     write(name, unit.format("a" * 5_000) * 400)
     assert peak(lambda: sum(1 for _ in read_texts(name))) < 500_000  # a quarter of the file

@@ -16,9 +16,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from te_ner import DataWarning, InputError, Tagger, write_corpus
-from te_ner._cache.store import entries, running, trim
-from te_ner.model._networks.frozen import FrozenEncoder
-from te_ner.model._networks.pretrained import Pretrained
+from te_ner.model.networks.frozen import FrozenEncoder
+from te_ner.model.networks.pretrained import Pretrained
+from te_ner.support.cache.store import entries, running, trim
 
 pytestmark = pytest.mark.filterwarnings("ignore:the tagger never predicts")
 
@@ -153,7 +153,7 @@ def test_a_run_larger_than_the_limit_encodes_once_and_leaves_nothing(train, toy,
 
 def test_clearing_spares_another_process_until_it_is_killed(cli, cache):
     program = (
-        "from te_ner._cache.store import *\n"
+        "from te_ner.support.cache.store import *\n"
         "with running():\n"
         "    (cache_root() / 'runs' / ('a' * 16)).mkdir(parents=True); print(flush=True); input()"
     )
@@ -220,7 +220,7 @@ def test_a_damaged_encoder_is_refused(train, toy, tiny, tmp_path):
 LOAD = """
 import sys, transformers
 from te_ner import InputError
-from te_ner.model._networks.pretrained import Pretrained
+from te_ner.model.networks.pretrained import Pretrained
 for name in sys.argv[1:]:
     try:
         found = Pretrained(name)

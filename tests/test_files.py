@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from te_ner import InputError, Tagger, Taxonomy, read_corpus, read_texts, write_corpus
-from te_ner._files import lines, read_manifest, saving, writing
 from te_ner.names import read_names
+from te_ner.support.files import lines, read_manifest, saving, writing
 
 MAIN = "from te_ner.cli import main; main()"
 CLEAN = "Mira\tB-PER\nleft\tO\n\n"
@@ -64,7 +64,7 @@ def test_ids_may_start_again_in_a_new_part(write, between):
 def low_limits(monkeypatch):
     for name, value in {"LONGEST": 100_000, "MOST_LINES": 1_000, "MOST_EMPTY": 2_000}.items():
         monkeypatch.setattr(lines, name, value)
-    monkeypatch.setattr("te_ner.names._tables.MOST_LINES", 3_000)
+    monkeypatch.setattr("te_ner.names.files.tables.MOST_LINES", 3_000)
 
 
 CORPUS_ENDINGS = ["conll", "csv", "tsv", "jsonl", "xml", "gold_conll", "txt"]
@@ -188,8 +188,8 @@ def test_errors_name_the_file_that_failed(cli, write):
 
 
 def save(version):
-    with saving("model", "m.json", {"format_version": 1, "version": version}) as draft:
-        (draft / "weights").write_text("...")
+    with saving("model", "m.json", {"format_version": 1, "version": version}) as staged:
+        (staged / "weights").write_text("...")
 
 
 def hidden():
@@ -198,12 +198,12 @@ def hidden():
 
 @pytest.mark.parametrize("block", ["writing('a.txt')", "saving('model', 'm.json', {})"])
 def test_a_draft_is_cleared_only_when_its_writer_is_dead(write, block):
-    program = f"from te_ner._files import saving, writing\nwith {block}: input('\\n')"
+    program = f"from te_ner.support.files import saving, writing\nwith {block}: input('\\n')"
     with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1) as other:
         other.stdout.readline()
         save(1)
-        (draft,) = hidden()
-        assert (draft / "new").exists()
+        (staged,) = hidden()
+        assert (staged / "new").exists()
         other.kill()
     with writing("a.txt"):
         pass
@@ -212,7 +212,7 @@ def test_a_draft_is_cleared_only_when_its_writer_is_dead(write, block):
 
 KILLED = """
 import os, pathlib, sys
-from te_ner._files import saving
+from te_ner.support.files import saving
 rename, done = pathlib.Path.rename, []
 def fatal(*paths):
     if len(done) == int(sys.argv[1]):

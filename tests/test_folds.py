@@ -28,7 +28,7 @@ def test_every_label_is_trained_on_and_scored_unseen(train):
 
 
 def test_a_large_corpus_beside_it_is_held_out(train, monkeypatch):
-    monkeypatch.setattr("te_ner.learn._prepare.folds.SMALL", 15)
+    monkeypatch.setattr("te_ner.learn.prepare.folds.SMALL", 15)
     tagger = train([OLD, NEW.select(range(12))], folds=None, epochs=1)
     assert [tagger.validation.types[name].gold for name in ("PER", "DRUG")] == [2, 8]
     assert (tagger.settings["folds"], tagger.settings["cross_validated"]) == (5, ["new.jsonl"])

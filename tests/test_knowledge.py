@@ -25,10 +25,10 @@ from te_ner import (
     split_corpus,
     write_corpus,
 )
-from te_ner._labels import LabelSpace, allowed_tags, settled_types
-from te_ner.data._knowledge import is_complete, known
-from te_ner.model._decode import decode
-from te_ner.report._mentions import Confusions, finds
+from te_ner.data.knowledge import is_complete, known
+from te_ner.data.labels import LabelSpace, allowed_tags, settled_types
+from te_ner.model.decode import decode
+from te_ner.report.mentions import Confusions, finds
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 some_examples = settings(max_examples=120, deadline=None)

@@ -16,11 +16,11 @@ from helpers import marked
 from scipy.optimize import approx_fprime
 
 from te_ner import DataWarning, InputError, Labeller, Sentence, Tagger, read_corpus, read_texts, write_corpus
-from te_ner.data._asked import is_asked, pool_of
-from te_ner.label._listed import Listed
-from te_ner.learn._finder import learning
-from te_ner.learn._finder.words import CUES, Words
-from te_ner.study._oracle import play
+from te_ner.data.selection import is_selected, pool_of
+from te_ner.label.listed import Listed
+from te_ner.learn.teachers.span_classifier import learning
+from te_ner.learn.teachers.span_classifier.words import CUES, Words
+from te_ner.study.oracle import play
 
 FORMATS = Path(__file__).parent / "formats"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -61,7 +61,7 @@ def test_tasks_come_back_from_label_studio_as_chosen_answers(label, cli, write):
     tasks = json.loads(label("--next", 3, "--to", "label-studio").out)
     done = [{"data": x["data"], "annotations": [{"result": x["predictions"][0]["result"]}]} for x in tasks]
     write("a.jsonl", cli("convert", write("export.json", json.dumps(done)), "-").out)
-    assert [(is_asked(s), s.looked_for) for s in read_corpus("a.jsonl")] == [(True, ("COMPANY",))] * 3
+    assert [(is_selected(s), s.looked_for) for s in read_corpus("a.jsonl")] == [(True, ("COMPANY",))] * 3
     assert not {x["data"]["text"] for x in tasks} & {row["text"] for row in records(label("--next", 3))}
 
 
@@ -111,7 +111,7 @@ def test_a_folder_names_the_files_that_it_leaves_out(write):
         assert [s.text for s in read_texts("notes", format="paragraphs")] == ["One", "Two\nlines"]
 
 
-def test_a_long_text_is_asked_about_in_parts_and_none_is_lost():
+def test_a_long_text_is_selected_about_in_parts_and_none_is_lost():
     text = Sentence.from_text(" ".join(f"w{i}" for i in range(1000)))
     parts = pool_of([text])
     assert max(len(x.words) for x in parts) <= 160
@@ -297,7 +297,7 @@ def test_a_killed_page_resumes(label, tiny):
 
 def test_the_stored_answers_open(tiny):
     answers = Labeller("DRUG", ["Mira took aspirin."], FORMATS / "answers-1.jsonl", encoder=tiny)._answers
-    assert [(is_asked(x), len(x.spans), len(x.rejected)) for x in answers.records] == [
+    assert [(is_selected(x), len(x.spans), len(x.rejected)) for x in answers.records] == [
         (True, 1, 0),
         (True, 0, 1),
         (True, 0, 0),

@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from te_ner import InputError
-from te_ner.label._server import MAX_BODY, Server
+from te_ner.label.server import MAX_BODY, Server
 
 ROOT = Path(__file__).parents[1]
 MARKUP = "<img src=x onerror=document.title=1><b>bold</b>&amp;"
@@ -177,7 +177,7 @@ def test_a_port_is_taken_at_once_and_freed_by_stop(desk):
 
 
 def test_ctrl_c_ends_the_server_quietly():
-    program = """import signal; from te_ner.label._server import Server
+    program = """import signal; from te_ner.label.server import Server
 signal.signal(signal.SIGINT, signal.default_int_handler)
 server = Server(None); print(server.url, flush=True); server.run(); print("returned")"""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -453,7 +453,7 @@ def test_no_notebook_stores_a_widget():
 
 CELL = """from pathlib import Path
 from test_label_page import FakeDesk
-from te_ner.label._widget import widget
+from te_ner.label.widget import widget
 
 class Desk(FakeDesk):
     def act(self, message):

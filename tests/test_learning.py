@@ -7,9 +7,9 @@ import torch
 from helpers import corpus_of, found
 
 from te_ner import DataWarning, Tagger, Taxonomy
-from te_ner._labels import allowed_tags
-from te_ner.learn._prepare.data import prepare
+from te_ner.data.labels import allowed_tags
 from te_ner.learn.losses import plm_loss
+from te_ner.learn.prepare.data import prepare
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 PEOPLE = "Mira Jon Amara Tomas Leila Ravi Ingrid Mateo Elena Piotr".split()

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
 
 from te_ner import Corpus, InputError, Sentence, Span, Tagger
-from te_ner.model._networks.pretrained import Pretrained
+from te_ner.model.networks.pretrained import Pretrained
 
 NAMES = ["Mira Osk", "Zbrzezniak", "O'Neil - Ross", "Jon"]
 LINES = [
@@ -174,7 +174,7 @@ def test_a_failed_save_leaves_the_old_model(tagger, saved, monkeypatch, failure)
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_model(train, toy, mode, tmp_path, monkeypatch):
     monkeypatch.setenv("TE_NER_CACHE", str(tmp_path))  # the first run fills it, and the second reads it
-    monkeypatch.setattr("te_ner.learn._prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
+    monkeypatch.setattr("te_ner.learn.prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
     corpora = [corpus.select(range(150)) for corpus in toy.corpora]
     taggers = (train(corpora, toy.taxonomy, mode=mode, seed=seed) for seed in (0, 0, 1))
     first, again, other = (torch.cat([p.flatten() for p in x._network.parameters()]) for x in taggers)

@@ -224,7 +224,7 @@ def test_markup_in_a_name_stays_text():
 
 def test_imports_stay_light():
     program = """
-import sys, te_ner.names._cli
+import sys, te_ner.commands.names
 assert not {"numba", "sklearn", "scipy"} & set(sys.modules)
 assert te_ner.names.NameGrouper().group(["Osk", "osk"])[1].group == 1
 assert not {"torch", "te_ner.model", "te_ner.learn", "rapidfuzz", "altair"} & set(sys.modules)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from te_ner.commands.names import app
 from te_ner.errors import DataWarning, InputError
-from te_ner.names._cli import app
 
 
 def names(command):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from te_ner.names import NameGrouper
-from te_ner.names._charges import CHARGES
-from te_ner.names._confidence import NAMESAKES, SIGNS
+from te_ner.names.matching.confidence import NAMESAKES, SIGNS
+from te_ner.names.matching.weights import CHARGES
 
 HERE = Path(__file__).parent
 OTHERS = ["Harriet Pellinore", "Ngozi Adewunmi", "Yusuf Karabulak", "Kestrel Bank", "Tennet Dairy", "Lund"]

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from te_ner.commands.names import app
 from te_ner.errors import DataWarning, InputError
 from te_ner.names import NameGrouper
-from te_ner.names._cli import app
 
 PEOPLE = ["Odile Farrowby", "Odile Farowby", "O. Farrowby", "Celia Drummock", "Norma Baker", "Marilyn Monroe"]
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from te_ner import Corpus, DataWarning, InputError, Sentence, Span, Taxonomy, expand
-from te_ner._labels import LabelSpace, allowed_tags
-from te_ner.learn._prepare.passes import merge_passes
+from te_ner.data.labels import LabelSpace, allowed_tags
+from te_ner.learn.prepare.passes import merge_passes
 
 PEOPLE, OTHERS = "MJAT", "ab"
 OLD = corpus_of([f"[{a}]PER {verb} {b}" for a, verb, b in product(PEOPLE, ["visited", "left"], OTHERS)])

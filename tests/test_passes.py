@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from te_ner import Corpus, DataWarning, InputError, Sentence, Span, Taxonomy, read_corpus
-from te_ner._labels import LabelSpace, allowed_tags
-from te_ner.learn._prepare.data import arrange, prepare
-from te_ner.learn._prepare.passes import merge_passes
+from te_ner.data.labels import LabelSpace, allowed_tags
+from te_ner.learn.prepare.data import arrange, prepare
+from te_ner.learn.prepare.passes import merge_passes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few sentences")
 ACTORS = Taxonomy(subtypes={"PER": ["ACTOR"]})

@@ -9,7 +9,7 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import DataWarning, InputError, Tagger, expand, write_corpus
-from te_ner.learn._fit import loop
+from te_ner.learn.fit import loop
 
 OLD = corpus_of([f"[{a}]PER visited {b}" for a in "MJAT" for b in "abc"], name="old")
 NEW = corpus_of([f"{a} took [{b}]DRUG" for a in "MJ" for b in "xyz"], name="new")
@@ -28,7 +28,7 @@ def messages(run):
 
 @pytest.fixture
 def low_floor(monkeypatch):
-    monkeypatch.setattr("te_ner.learn._prepare.settings.MIN_STEPS", 20)
+    monkeypatch.setattr("te_ner.learn.prepare.settings.MIN_STEPS", 20)
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "plm"}, {"mode": "finetune"}, {"epochs": 2, "lr": 0.01}])

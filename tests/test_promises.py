@@ -10,9 +10,9 @@ import typer
 
 import te_ner.learn.losses
 import te_ner.names
-from te_ner.cli import _app
-from te_ner.study._records import read_record
-from te_ner.study._summary import load_runs, sweep_runs
+from te_ner.cli import app
+from te_ner.study.records import read_record
+from te_ner.study.summary import load_runs, sweep_runs
 
 ROOT = Path(__file__).parents[1]
 FORMATS = ROOT / "tests" / "formats"
@@ -129,7 +129,7 @@ def test_public_signatures(name):
 
 @pytest.mark.parametrize("name", FLAGS)
 def test_commands_keep_their_flags(name):
-    command = typer.main.get_command(_app)
+    command = typer.main.get_command(app)
     for word in name.split():
         command = command.commands[word]
     assert set(FLAGS[name].split()) <= {flag for parameter in command.params for flag in parameter.opts}

@@ -23,10 +23,10 @@ from te_ner import (
     split_words,
     write_corpus,
 )
-from te_ner._labels import LabelSpace, allowed_tags
-from te_ner.learn._methods.belief import log_belief
-from te_ner.model._decode import viterbi
-from te_ner.model._windows import _cut
+from te_ner.data.labels import LabelSpace, allowed_tags
+from te_ner.learn.targets.belief import log_belief
+from te_ner.model.decode import viterbi
+from te_ner.model.networks.windows import _cut
 
 TYPES = list("ABCDEF")
 thorough = settings(deadline=None, derandomize=True, max_examples=200)

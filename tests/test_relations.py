@@ -10,9 +10,9 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import Corpus, InputError, Sentence, Span, Taxonomy, read_corpus, suggest_taxonomy, write_corpus
-from te_ner.learn._suggest.evidence import Evidence, Source, findings, wanted
-from te_ner.learn._suggest.proposal import Draft, accept
-from te_ner.learn._suggest.tally import Tally
+from te_ner.learn.relations.evidence import Evidence, Source, findings, wanted
+from te_ner.learn.relations.proposal import Draft, accept
+from te_ner.learn.relations.tally import Tally
 
 # Single letters, which the tiny encoder knows.
 ACTORS, SINGERS, JUDGES, PLACES = "ABCDEF", "GHIJKL", "MNOPQR", "STUVWX"

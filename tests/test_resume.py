@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from te_ner import DataWarning, Tagger
-from te_ner._cache import checkpoints
-from te_ner.learn._fit import loop
-from te_ner.learn._prepare import settings
+from te_ner.learn.fit import loop
+from te_ner.learn.prepare import settings
+from te_ner.support.cache import checkpoints
 
 
 @pytest.fixture

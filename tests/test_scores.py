@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from test_knowledge import TYPES, flat_spans, sentences
 
 from te_ner import Corpus, Counts, Sentence, Tagger, score, score_tags, write_corpus
-from te_ner._scores.differences import errors
+from te_ner.evaluate.differences import errors
 
 MODEL = Path(__file__).parent / "formats" / "tagger-1-frozen"  # finds Mira Osk, an ACTOR, and Lund
 GOLD = [

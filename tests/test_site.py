@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from te_ner.cli import _app
+from te_ner.cli import app
 
 ROOT = Path(__file__).parents[1]
 
@@ -51,4 +51,4 @@ def flags(command):
 
 def test_the_page_on_the_command_line_was_run_since_the_last_new_option():
     page = stored_outputs(ROOT / "nbs" / "guides" / "command_line.ipynb")
-    assert flags(typer.main.get_command(_app)) - set(re.findall(r"`(--[\w-]+)", page)) == {"--version"}
+    assert flags(typer.main.get_command(app)) - set(re.findall(r"`(--[\w-]+)", page)) == {"--version"}

@@ -10,7 +10,7 @@ import pytest
 from helpers import corpus_of, found, marked
 
 from te_ner import DataWarning, InputError, Sentence, Span, Tagger, Taxonomy, read_corpus, write_corpus
-from te_ner.bridges._pipelines import toy_pipeline
+from te_ner.model.networks.pipeline_names import toy_pipeline
 
 spacy = pytest.importorskip("spacy")
 
@@ -88,7 +88,7 @@ def test_the_export_keeps_the_parent_and_holds_the_rest(cli, write, grown):
 
 @pytest.mark.slow
 def test_the_component_adds_its_types_and_travels_with_the_pipeline(write, grown):
-    import te_ner.bridges._component  # noqa: F401
+    import te_ner.bridges.component  # noqa: F401
 
     grown[0].save("model")
     (nlp := toy_pipeline()).add_pipe("te_ner", config={"model": "model", "types": ["DRUG"]})

@@ -6,7 +6,7 @@ import pytest
 from helpers import corpus_of, mentions
 
 from te_ner import DataWarning, InputError, Taxonomy, read_corpus, split_corpus, write_corpus
-from te_ner.learn._prepare.validation import hold_out
+from te_ner.learn.prepare.validation import hold_out
 
 PEOPLE = [f"person-{kind}" for kind in ("actor", "artist/author", "athlete", "other", "scholar", "soldier")]
 OTHERS = ["art-film", "event-war", "location-GPE", "product-car"]

@@ -23,9 +23,9 @@ from te_ner import (
     split_words,
     write_corpus,
 )
-from te_ner.data._splitting.boundaries import addresses
-from te_ner.data._splitting.learning import learn_splitter
-from te_ner.data._splitting.splitter import Splitter, version_1_splitter
+from te_ner.data.splitting.boundaries import addresses
+from te_ner.data.splitting.learning import learn_splitter
+from te_ner.data.splitting.splitter import Splitter, version_1_splitter
 
 FORMATS = Path(__file__).parent / "formats"
 

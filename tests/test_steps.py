@@ -7,11 +7,11 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from te_ner._labels import LabelSpace
-from te_ner.learn._fit.steps import Steps, stepping
+from te_ner.data.labels import LabelSpace
+from te_ner.learn.fit.steps import Steps, stepping
 from te_ner.learn.losses import cross_entropy_loss
-from te_ner.model._networks.finetuned import _LIKE_BERT, FinetunedNetwork
-from te_ner.model._networks.pretrained import Pretrained
+from te_ner.model.networks.finetuned import _LIKE_BERT, FinetunedNetwork
+from te_ner.model.networks.pretrained import Pretrained
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from te_ner.study._experiment import make_split
-from te_ner.study._grid import plan, read_sweep, record_paths
-from te_ner.study._records import write_record
-from te_ner.study._running import run_experiment
-from te_ner.study._summary import best_rate, load_runs
+from te_ner.study.experiment import make_split
+from te_ner.study.grid import plan, read_sweep, record_paths
+from te_ner.study.records import write_record
+from te_ner.study.running import run_experiment
+from te_ner.study.summary import best_rate, load_runs
 
 RUNS = Path(__file__).parents[1] / "papermill_runs"
 

@@ -10,8 +10,8 @@ import pytest
 from helpers import corpus_of, found, tiny_encoder
 
 from te_ner import Tagger, Taxonomy, expand
-from te_ner.learn._methods.share import estimate_share, likeness
-from te_ner.learn._prepare.settings import Panel, Settings
+from te_ner.learn.prepare.settings import Panel, Settings
+from te_ner.learn.targets.share import estimate_share, likeness
 
 # Eleven: ten would put all copies of a name in one fold of five, and a random encoder knows only names.
 NAMES = "Ada Boris Carla David Elena Frank Greta Hugo Irene Jonas Karin".split()

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from te_ner.model._networks.frozen import FrozenEncoder
-from te_ner.model._networks.pretrained import Pretrained
-from te_ner.study._experiment import Experiment, defaults, identity
-from te_ner.study._records import read_record, write_record
+from te_ner.model.networks.frozen import FrozenEncoder
+from te_ner.model.networks.pretrained import Pretrained
+from te_ner.study.experiment import Experiment, defaults, identity
+from te_ner.study.records import read_record, write_record
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pytest
 import torch
 
 from te_ner import InputError, Tagger
-from te_ner.model._networks.device import pick_device
+from te_ner.model.networks.device import pick_device
 
 FORMATS = Path(__file__).parent / "formats"
 KINDS = ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune", "onnx"]

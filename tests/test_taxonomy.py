@@ -6,7 +6,7 @@ import pytest
 from helpers import corpus_of, mentions
 
 from te_ner import DataWarning, InputError, Taxonomy
-from te_ner.learn._prepare.data import prepare
+from te_ner.learn.prepare.data import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few sentences")
 OLD = corpus_of(["[Mira]PER left [Lund]LOC at [Easter]MISC"], name="old/train.conll")

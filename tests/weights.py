@@ -13,7 +13,7 @@ from pathlib import Path
 from helpers import tiny_encoder
 
 from te_ner import Corpus, expand
-from te_ner.data._toy import toy_split
+from te_ner.corpora.toy import toy_split
 
 METHODS = ("auto", "naive", "cl", "aml", "x-ann", "plm", "plm-kl", "marginal")
 MODES = ("frozen", "finetune")

@@ -9,7 +9,7 @@ cd "$scratch"
 export TE_NER_CACHE="$scratch/cache"
 git clone --quiet "$repo" clone
 "$repo/.venv/bin/python" -m build --outdir dist clone >/dev/null
-mv clone/nbs/label/page page
+mv clone/nbs/src/label/page page
 rm -rf clone
 "$repo/.venv/bin/python" -m venv venv
 for source in dist/*.whl "git+file://$repo"; do

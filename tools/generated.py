@@ -31,7 +31,7 @@ def generate(root: Path) -> None:
     subprocess.run([Path(sys.executable).with_name("nbdev_export")], cwd=root, check=True)
     shutil.copy(ROOT / "papermill_runs" / "experiment.ipynb", root / "te_ner" / "study")
     page = Path("label", "page")
-    shutil.copytree(root / "nbs" / page, root / "te_ner" / page, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(root / "nbs" / "src" / page, root / "te_ner" / page, ignore=shutil.ignore_patterns(".*"))
     (root / "README.md").write_text(readme(root / "nbs" / "index.ipynb"), encoding="utf-8")
 
 
