@@ -19,7 +19,7 @@ from ..names.files.decisions import check_questions
 from ..names.files.tables import NameTable, check_output, read_names
 from ..support.files import check_destination, check_writable
 
-# %% ../../nbs/src/commands/names.ipynb #6cab1b0c
+# %% ../../nbs/src/commands/names.ipynb #7a368afe
 app = typer.Typer(help="Group the variants of names.", no_args_is_help=True, rich_markup_mode=None)
 
 File = Annotated[
@@ -35,7 +35,7 @@ NameColumn = Annotated[str, typer.Option(help="The column of names.")]
 CountColumn = Annotated[str | None, typer.Option(help="The column that says how often each name occurs.")]
 TypeColumn = Annotated[str | None, typer.Option(help="A column of types; each type is grouped apart.")]
 Format = Annotated[str | None, typer.Option(help="txt, csv, tsv or jsonl. By default, FILE's extension.")]
-Delimiter = Annotated[str, typer.Option(help="What separates the cells of a CSV input.")]
+Delimiter = Annotated[str | None, typer.Option(help="Of a CSV input. By default, its header's.")]
 EvidenceColumns = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A column that tends to agree within an entity. May be repeated."),
@@ -103,7 +103,7 @@ def _run(
     if report:
         grouping.write_report(report)
 
-# %% ../../nbs/src/commands/names.ipynb #c9ad06c6
+# %% ../../nbs/src/commands/names.ipynb #2f8faa8c
 def _is_long(table: NameTable) -> bool:
     return len(table) > 1000 or sum(len(row.name) for row in table._rows) > 20_000
 
@@ -124,7 +124,7 @@ def group(
     ] = None,
     type_column: TypeColumn = None,
     format: Format = None,
-    delimiter: Delimiter = ",",
+    delimiter: Delimiter = None,
     evidence_column: EvidenceColumns = None,
     decisions: Decisions = None,
     doubts: Doubts = None,
@@ -140,7 +140,7 @@ def group(
     grouper = NameGrouper(method, strictness=strictness, progress=_is_long(table))
     _run(grouper, lambda: grouper.group(table, decisions=decisions), table, out, save, doubts, report)
 
-# %% ../../nbs/src/commands/names.ipynb #a0ac8cd7
+# %% ../../nbs/src/commands/names.ipynb #46a460d7
 @app.command()
 def attach(
     model: Model,
@@ -151,7 +151,7 @@ def attach(
     count_column: CountColumn = None,
     type_column: TypeColumn = None,
     format: Format = None,
-    delimiter: Delimiter = ",",
+    delimiter: Delimiter = None,
     evidence_column: EvidenceColumns = None,
     decisions: Decisions = None,
     doubts: Doubts = None,

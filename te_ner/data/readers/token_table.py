@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Header', 'parse_header', 'is_table', 'read_table']
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #16f37e2a
-import csv
+# %% ../../../nbs/src/data/readers/token_table.ipynb #6587ca65
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -18,9 +17,19 @@ from .jsonl import Entry, other_keys
 from .reading import EMPTY_WORD, Reading, Source, excerpt
 from ..tags import Tagged
 from ...errors import InputError, Origin
-from ...support.files import LONGEST, check_size
+from ...support.files import Rows, check_size, csv_rows, delimiter_of, fitted
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #8b4e4242
+# %% ../../../nbs/src/data/readers/token_table.ipynb #746380d8
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
+
+
+def _rows(lines: Iterable[tuple[Origin, str]], delimiter: str) -> Rows:
+    if delimiter != "\t":
+        return csv_rows(lines, delimiter)
+    return ((origin, list(map(_unquoted, line.split("\t")))) for origin, line in lines)
+
+# %% ../../../nbs/src/data/readers/token_table.ipynb #4bb0bc3c
 _ID_HEADING = re.compile(
     r"(sent(ence)?|doc(ument)?)([\W_]*(id|idx|index|no|nr|num|number))?\W*|(text|tweet|s)[ _-]?id",
     re.IGNORECASE,
@@ -39,9 +48,12 @@ class Header(NamedTuple):
 
 def parse_header(line: str, reading: Reading) -> Header | None:
     "What `line` says as a header, if it names a column of words."
-    delimiter = max(",;\t", key=line.count)
-    cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-    titles = [title.strip() for title in cells]
+    delimiter = delimiter_of(line)
+    try:
+        _, cells = next(_rows([(Origin(""), line[:10_000])], delimiter))
+    except InputError:
+        return None
+    titles = [title.strip().strip('"') for title in cells]
 
     def named(*names: str | None) -> list[int]:
         return [
@@ -69,41 +81,11 @@ def is_table(source: Source, reading: Reading) -> object:
         return not columns or reading.text_column or reading.tag_column
     return source.ending == ".csv" or any(header and header.tags for header in lower)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #0ac8fa2f
-_Rows = Iterator[tuple[Origin, list[str]]]
-
-
-def _rows(lines: Iterable[tuple[Origin, str]], delimiter: str) -> _Rows:
-    if delimiter == "\t":
-        for origin, line in lines:
-            quoted = [(cell, re.fullmatch(r'"((?:[^"]|"")*+)"', cell)) for cell in line.split("\t")]
-            yield origin, [match[1].replace('""', '"') if match else cell for cell, match in quoted]
-        return
-    origins: list[Origin] = []  # of the lines of one row
-
-    def noted() -> Iterator[str]:
-        size = 0
-        for origin, line in lines:
-            size = len(line) + (size if origins else 0)
-            origins.append(origin)
-            check_size(size, "row", origins[0], len(origins))
-            yield line + "\n"
-
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST))
-    try:
-        for cells in csv.reader(noted(), delimiter=delimiter, strict=True):
-            yield origins[0], cells
-            origins.clear()
-    except csv.Error as error:
-        raise InputError(
-            f'this row is not valid CSV ({error}); the word " is written """"', origins[0]
-        ) from error
-
-# %% ../../../nbs/src/data/readers/token_table.ipynb #f0d13eb5
-def _open(lines: Iterator[tuple[Origin, str]], reading: Reading) -> tuple[Origin, Header, _Rows]:
+# %% ../../../nbs/src/data/readers/token_table.ipynb #27d1965c
+def _open(lines: Iterator[tuple[Origin, str]], reading: Reading) -> tuple[Origin, Header, Rows]:
     top = list(islice(lines, 20))
     origin, first = next((row for row in top if row[1].strip()), top[0])
-    delimiter = max(",;\t", key=first.count)
+    delimiter = delimiter_of(first)
     if len(cells := first.split(delimiter)) == 2 and TAG.match(cells[1].strip(' "')):
         return origin, Header(delimiter, ["word", "tag"], 0, [1], []), _rows(chain(top, lines), delimiter)
     headers = [(i, header) for i, (_, line) in enumerate(top) if (header := parse_header(line, reading))]
@@ -115,23 +97,17 @@ def _open(lines: Iterator[tuple[Origin, str]], reading: Reading) -> tuple[Origin
         raise InputError("expected a header like sentence,word,tag above the first word", origin)
     return top[i][0], header, _rows(chain(top[i + 1 :], lines), header.delimiter)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #1b7e942e
-def _cells(rows: _Rows, header: Header) -> _Rows:
-    width = len(header.titles)
+# %% ../../../nbs/src/data/readers/token_table.ipynb #be583349
+def _cells(rows: Rows, header: Header) -> Rows:
     for origin, cells in rows:
-        if "".join(cells[width:]).strip():
-            cause = (
-                f"{len(cells)} cells under a header of {width}; quote a word that holds {header.delimiter!r}"
-            )
-            raise InputError(cause, origin)
         if len(cells) <= header.word and "".join(cells).strip():
             cause = (
                 f"the row {excerpt(header.delimiter.join(cells))} has no {header.titles[header.word]!r} cell"
             )
             raise InputError(cause, origin)
-        yield origin, (cells + [""] * width)[:width]
+        yield origin, fitted(cells, len(header.titles), origin)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #6d1ba688
+# %% ../../../nbs/src/data/readers/token_table.ipynb #d2a4993c
 def _check_new(ids: list[str], origin: Origin, seen: dict[str, int]) -> None:
     if (line := seen.setdefault(name := "/".join(filter(None, ids)), origin.line)) != origin.line and name:
         cause = f"the rows of sentence {excerpt(name)} are apart, on lines {line} and {origin.line}"
@@ -139,7 +115,7 @@ def _check_new(ids: list[str], origin: Origin, seen: dict[str, int]) -> None:
         raise InputError(f"{cause}. {remedy}", origin)
 
 
-def _sentences(rows: _Rows, header: Header) -> Iterator[list[tuple[Origin, list[str]]]]:
+def _sentences(rows: Rows, header: Header) -> Iterator[list[tuple[Origin, list[str]]]]:
     block, ids, seen, size = list[tuple[Origin, list[str]]](), [""] * len(header.ids), dict[str, int](), 0
     for origin, cells in rows:
         if [cell.strip() for cell in cells] == header.titles:  # tables joined with `cat`

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COLUMNS', 'Decision', 'tidy', 'circles', 'gather', 'check_questions', 'write_questions']
 
-# %% ../../../nbs/src/names/files/decisions.ipynb #0273ab11
+# %% ../../../nbs/src/names/files/decisions.ipynb #786aae23
 import csv
 import os
 import unicodedata
@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import InputError, Origin
-from .tables import MOST_LINES, check_length, read_csv
+from .tables import MOST_LINES, check_length
 from ...support.display import inert, some
-from ...support.files import StrPath, check_lines, check_writable, read_lines, writing
+from ...support.files import StrPath, check_lines, check_writable, fitted, read_csv, writing
 
 # %% ../../../nbs/src/names/files/decisions.ipynb #ac9c49ec
 COLUMNS = ["name", "other", "same"]
@@ -48,7 +48,7 @@ def _decided(name: Any, other: Any, answer: Any, origin: Origin) -> Iterator[Dec
         check_length(text, origin)
     yield Decision(tidy(name), tidy(other), _ANSWERS[word], str(origin))
 
-# %% ../../../nbs/src/names/files/decisions.ipynb #688984c5
+# %% ../../../nbs/src/names/files/decisions.ipynb #b81547bd
 def _guarded(name: str) -> str:
     return f"'{name}" if inert(bare := name.lstrip("'")) != bare else name
 
@@ -59,32 +59,28 @@ def _unguarded(cell: str) -> str:
 
 def _layout(path: StrPath) -> tuple[str, list[str]]:
     "The delimiter and the titles."
-    origin, line = next(
-        (found for found in read_lines(path) if found[1].strip(",;\t ")), (Origin(os.fspath(path)), "")
-    )
-    for delimiter in ",;\t":
-        titles = [
-            title.strip(' "').casefold() for title in next(csv.reader([line[:10_000]], delimiter=delimiter))
-        ]
-        if all(titles.count(title) == 1 for title in COLUMNS):
-            return delimiter, titles
-    raise InputError(f"the header must have the columns name, other and same, but is {line!r:.80}", origin)
+    delimiter, rows = read_csv(path)
+    origin, cells = next(rows, (Origin(os.fspath(path)), []))
+    titles = [title.strip(' "').casefold() for title in cells]
+    if any(titles.count(title) != 1 for title in COLUMNS):
+        cause = f"the header must have the columns name, other and same, but is {delimiter.join(cells)!r:.80}"
+        raise InputError(cause, origin)
+    return delimiter, titles
 
 
-def _filled(path: StrPath, delimiter: str) -> list[tuple[Origin, list[str]]]:
-    return [row for row in read_csv(path, delimiter) if "".join(row[1]).strip()]
+def _filled(path: StrPath) -> list[tuple[Origin, list[str]]]:
+    _, rows = read_csv(path)
+    return [row for row in rows if "".join(row[1]).strip()]
 
 
 def _read(path: StrPath) -> Iterator[Decision]:
     if os.fspath(path) == "-":
         raise InputError("the decisions must be in a file")
     check_lines(path, MOST_LINES)
-    delimiter, titles = _layout(path)
-    for origin, cells in _filled(path, delimiter)[1:]:
-        if "".join(cells[len(titles) :]).strip():
-            cause = f"{len(cells)} cells under a header of {len(titles)}; is a delimiter part of a name?"
-            raise InputError(cause, origin)
-        name, other, answer = ((cells + [""] * len(titles))[titles.index(title)] for title in COLUMNS)
+    _, titles = _layout(path)
+    for origin, cells in _filled(path)[1:]:
+        row = dict(zip(titles, fitted(cells, len(titles), origin)))
+        name, other, answer = (row[title] for title in COLUMNS)
         yield from _decided(_unguarded(name), _unguarded(other), answer, origin)
 
 # %% ../../../nbs/src/names/files/decisions.ipynb #3f5f14d6
@@ -136,7 +132,7 @@ def gather(given: StrPath | Iterable[Any] | None, earlier: Sequence[Decision] = 
     _check(decisions)
     return list({decision[:3]: decision for decision in decisions}.values())
 
-# %% ../../../nbs/src/names/files/decisions.ipynb #d8a5a85f
+# %% ../../../nbs/src/names/files/decisions.ipynb #52e2f0da
 def check_questions(path: StrPath) -> bool:
     "Raise `InputError` unless questions can be written to `path`. Return whether some are there."
     if not os.fspath(path).lower().endswith(".csv") or Path(path).is_dir():
@@ -155,7 +151,7 @@ def check_questions(path: StrPath) -> bool:
 
 def write_questions(pairs: Iterable[tuple[str, str]], path: StrPath) -> None:
     delimiter, titles = _layout(path) if (ours := check_questions(path)) else (",", COLUMNS)
-    header, *old = [cells for _, cells in _filled(path, delimiter)] if ours else [COLUMNS]
+    header, *old = [cells for _, cells in _filled(path)] if ours else [COLUMNS]
     x, y = titles.index("name"), titles.index("other")
     kept = [cells for cells in old if any(cell.strip() for k, cell in enumerate(cells) if k not in (x, y))]
     known = {

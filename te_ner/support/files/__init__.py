@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/src/support/files/api.ipynb #f313a464
+# %% ../../../nbs/src/support/files/api.ipynb #10f528ff
 from .folders import check_destination, check_folder, saving  # noqa: F401
 from te_ner.support.files.lines import (  # noqa: F401
     LONGEST,
@@ -29,4 +29,5 @@ from te_ner.support.files.manifest import (  # noqa: F401
     read_manifest,
 )
 from .output import Output, check_writable, explaining, writing  # noqa: F401
+from .rows import Rows, csv_rows, delimiter_of, fitted, read_csv  # noqa: F401
 from .staging import check_not_interrupted  # noqa: F401
