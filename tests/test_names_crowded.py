@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from te_ner.names import NameGrouper
-from te_ner.names.matching.confidence import NAMESAKES, SIGNS
-from te_ner.names.matching.weights import CHARGES
+from te_ner.names.matching.confidence import JOIN_WEIGHTS, NAMESAKES
+from te_ner.names.matching.weights import WEIGHTS
 
 HERE = Path(__file__).parent
 OTHERS = ["Harriet Pellinore", "Ngozi Adewunmi", "Yusuf Karabulak", "Kestrel Bank", "Tennet Dairy", "Lund"]
@@ -79,7 +79,7 @@ def test_articles_dots_and_a_frequent_names_acronym_join_where_all_else_stands_a
     assert [row.canonical for row in rows[:4]] == ["Zenvia Harlock"] * 4
 
 
-def test_a_lonely_list_keeps_initials_and_undoes_chance_likeness():
+def test_a_list_of_singletons_keeps_initials_and_undoes_chance_likeness():
     parts = ["bar", "kel", "mon", "tiz", "wu", "gof", "dra"]
     lone = ["".join(word).title() for word in product(parts, repeat=3)]
     others = [f"{x} {y}" for x, y in zip(lone, lone[::-11] * 11)]
@@ -96,5 +96,5 @@ def test_a_frequent_name_wins_an_acronym_that_two_fit():
 
 def test_the_constants_are_those_that_the_tuning_found():
     record = json.loads((HERE.parent / "papermill_runs/records/names/tuning.json").read_text())
-    assert {name: list(pair) for name, pair in CHARGES.items()} == record["charges"]
-    assert (record["signs"], record["namesakes"]) == (SIGNS, NAMESAKES)
+    assert {name: list(pair) for name, pair in WEIGHTS.items()} == record["weights"]
+    assert (record["joins"], record["namesakes"]) == (JOIN_WEIGHTS, NAMESAKES)

@@ -74,7 +74,7 @@ def _askable(entries: Sequence[Entry], node: np.ndarray, forest: Forest) -> list
     kept = {pair for names, pair in asked.items() if len(names) == 2 and whole.keys() >= names}
     return [(first[a], first[b]) for a, b in forest.doubts if (a, b) in kept]
 
-# %% ../../nbs/src/names/catalogue.ipynb #3664bf9e
+# %% ../../nbs/src/names/catalogue.ipynb #45815f88
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     "A fitted method and its entries."
@@ -101,8 +101,11 @@ def fit_catalogue(
     decisions: Sequence[Decision] = (),
 ) -> Catalogue:
     entries = _tally(rows)
-    pins = {entity: pin for pin, entity in enumerate(sorted({"", *(entry.entity for entry in entries)}), -1)}
-    names, node = nodes(method.key, entries, [pins[entry.entity] for entry in entries], decisions)
+    entity_ids = {
+        entity: entity_id
+        for entity_id, entity in enumerate(sorted({"", *(entry.entity for entry in entries)}), -1)
+    }
+    names, node = nodes(method.key, entries, [entity_ids[entry.entity] for entry in entries], decisions)
     fitted, forest = method.fit(names, strictness, progress)
     entries = _placed([], entries, node, forest, ids)
     return Catalogue(fitted, entries, _askable(entries, node, forest))
@@ -119,9 +122,9 @@ def extended(
     new = _tally([row for row in rows if not old.find(row)])
     if not (new or decisions):
         return Catalogue(old.method, old.entries)
-    pins = [entry.group for entry in old.entries] + [-1] * len(new)
-    pinned = "the model's groups, which attach never changes; group the names afresh with these decisions"
-    names, node = nodes(old.method.key, old.entries + new, pins, decisions, pinned)
+    entity_ids = [entry.group for entry in old.entries] + [-1] * len(new)
+    source = "the model's groups, which attach never changes; group the names afresh with these decisions"
+    names, node = nodes(old.method.key, old.entries + new, entity_ids, decisions, source)
     forest = old.method.attach(names, progress)
     entries = _placed(old.entries, new, node, forest, ids)
     return Catalogue(old.method, entries, _askable(entries, node, forest))
@@ -148,10 +151,17 @@ def branches(catalogue: Catalogue, groups: Sequence[int]) -> list[list[Branch]]:
 
     return [[branch(k) for k in place[group]] for group in groups]
 
-# %% ../../nbs/src/names/catalogue.ipynb #77377d04
+# %% ../../nbs/src/names/catalogue.ipynb #773b5273
+_SAVED_AS = {"weights": "charges", "cannot_link": "objection", "ambiguity": "murk"}
+_FIELD = {saved: field for field, saved in _SAVED_AS.items()}
+
+
 def to_json(catalogue: Catalogue) -> dict[str, Any]:
     def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields}
+        return {
+            _SAVED_AS.get(name, name): value.tolist() if isinstance(value, np.ndarray) else value
+            for name, value in fields
+        }
 
     method: Any = catalogue.method
     return {"parameters": asdict(method, dict_factory=plain), "entries": catalogue.entries}
@@ -159,7 +169,8 @@ def to_json(catalogue: Catalogue) -> dict[str, Any]:
 
 def _build(kind: Any, value: Any) -> Any:
     if is_dataclass(kind) and isinstance(kind, type):
-        return kind(**{name: _build(get_type_hints(kind)[name], item) for name, item in value.items()})
+        fields = {_FIELD.get(name, name): item for name, item in value.items()}
+        return kind(**{name: _build(get_type_hints(kind)[name], item) for name, item in fields.items()})
     return np.array(value, float) if kind is np.ndarray else kind(value)
 
 

@@ -11,13 +11,15 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-# %% ../../nbs/src/names/method.ipynb #d9ae105b
+# %% ../../nbs/src/names/method.ipynb #2db3891d
 class Names(NamedTuple):
     "Distinct names of one type."
 
     spellings: Sequence[str]
     counts: np.ndarray
-    pins: np.ndarray  # equal for names known to be one entity, different for different ones; -1 if unknown
+    entity_ids: (
+        np.ndarray
+    )  # equal for names known to be one entity, different for different ones; -1 if unknown
     aliases: Sequence[tuple[int, str]] = ()  # further spellings of a name's key, each with its position
     answers: Sequence[tuple[int, int, bool]] = ()  # two positions, and whether they are one entity
     evidence: Sequence[np.ndarray] = ()  # for each column, the number of each name's value; -1 if empty
@@ -38,7 +40,7 @@ class Forest(NamedTuple):
     doubts: Sequence[tuple[int, int]] = ()  # pairs to ask a person about, the most useful first
     alike: np.ndarray | None = None  # how sure it is that the other spellings of a name's key are its entity
 
-# %% ../../nbs/src/names/method.ipynb #08b3b32f
+# %% ../../nbs/src/names/method.ipynb #8aab6994
 class Method(Protocol):
     "A fitted method is a dataclass of numbers, arrays and other such dataclasses, so that it can be saved."
 
@@ -53,7 +55,7 @@ class Method(Protocol):
         ...
 
     def attach(self, names: Names, progress: bool = False) -> Forest:
-        "Place the names without a pin, given the others' groups as pins."
+        "Place the names without a entity id, given the others' groups as entity ids."
         ...
 
     def describe(self, names: Names, edges: Sequence[tuple[int, int]]) -> list[str]:

@@ -40,18 +40,18 @@ def sole(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     seen = Counter(text for text, _ in distinct)
     return {text: value for text, value in distinct if seen[text] == 1}
 
-# %% ../../nbs/src/names/nodes.ipynb #7b2a7e38
-def _inherited(keys: Sequence[Any], spellings: Sequence[str], pins: Sequence[int]) -> list[int]:
-    if max(pins, default=-1) < 0:
-        return list(pins)
+# %% ../../nbs/src/names/nodes.ipynb #bdf98a1f
+def _inherited(keys: Sequence[Any], spellings: Sequence[str], entity_ids: Sequence[int]) -> list[int]:
+    if max(entity_ids, default=-1) < 0:
+        return list(entity_ids)
     loose = [(key, *spelling.casefold().split()) for key, spelling in zip(keys, spellings)]
-    known = sole((key, pin) for key, pin in zip(keys, pins) if pin >= 0)
-    alike = sole((words, pin) for words, pin in zip(loose, pins) if pin >= 0)
-    return [known.get(words[0], alike.get(words, pin)) for words, pin in zip(loose, pins)]
+    known = sole((key, entity_id) for key, entity_id in zip(keys, entity_ids) if entity_id >= 0)
+    alike = sole((words, entity_id) for words, entity_id in zip(loose, entity_ids) if entity_id >= 0)
+    return [known.get(words[0], alike.get(words, entity_id)) for words, entity_id in zip(loose, entity_ids)]
 
-# %% ../../nbs/src/names/nodes.ipynb #8b250de4
+# %% ../../nbs/src/names/nodes.ipynb #f828b7da
 def _tags(
-    key: Callable[[str], str], entries: Sequence[Entry], pins: Sequence[int], decided: Sequence[str]
+    key: Callable[[str], str], entries: Sequence[Entry], entity_ids: Sequence[int], decided: Sequence[str]
 ) -> list[int]:
     "For each entry, the position in `decided` of the name that speaks for it, or -1."
     if not decided:
@@ -61,7 +61,9 @@ def _tags(
         {n: k for k, n in enumerate(decided)},
     )
     keys = [key(spelling) for spelling in spellings]
-    held = Counter(key for key, _ in {(key, pin) for key, pin in zip(keys, pins) if pin >= 0})
+    held = Counter(
+        key for key, _ in {(key, entity_id) for key, entity_id in zip(keys, entity_ids) if entity_id >= 0}
+    )
     apart = [(key, name.casefold()) if held[key] > 1 else key for key, name in zip(keys, spellings)]
     return _inherited(apart, spellings, [tag.get(name, -1) for name in spellings])[: len(entries)]
 
@@ -80,11 +82,11 @@ def _answers(decisions: Sequence[Decision], holders: dict[str, list[int]]) -> li
         found |= {(a, b, decision.same) for a, b in product(*sides) if a != b}
     return sorted(found)
 
-# %% ../../nbs/src/names/nodes.ipynb #b08a24ed
-def _check(names: Names, decisions: Sequence[Decision], holders: dict[str, list[int]], pinned: str) -> None:
-    start, held = starting_families(names.pins, names.answers), names.pins >= 0
-    pins = Counter(family for family, _ in set(zip(start[held], names.pins[held])))
-    broken = [family for family, count in pins.items() if count > 1]
+# %% ../../nbs/src/names/nodes.ipynb #e069553c
+def _check(names: Names, decisions: Sequence[Decision], holders: dict[str, list[int]], source: str) -> None:
+    start, held = starting_families(names.entity_ids, names.answers), names.entity_ids >= 0
+    entity_ids = Counter(family for family, _ in set(zip(start[held], names.entity_ids[held])))
+    broken = [family for family, count in entity_ids.items() if count > 1]
     broken += [start[a] for a, b, same in names.answers if not same and start[a] == start[b]]
     if broken:
         circle = circles(decisions)
@@ -93,24 +95,24 @@ def _check(names: Names, decisions: Sequence[Decision], holders: dict[str, list[
         inside |= {name for name, (first, _) in circle.items() if first in firsts}
         wrong = [decision for decision in decisions if inside.issuperset(decision[:2])]
         lines, spelled = some((d.place for d in wrong), limit=50), some(map(repr, sorted(inside)), limit=4)
-        raise InputError(f"{lines}: what is decided about {spelled} contradicts {pinned}")
+        raise InputError(f"{lines}: what is decided about {spelled} contradicts {source}")
 
-# %% ../../nbs/src/names/nodes.ipynb #d83f3d45
+# %% ../../nbs/src/names/nodes.ipynb #d412ee9c
 def nodes(
     key: Callable[[str], str],
     entries: Sequence[Entry],
-    pins: Sequence[int],
+    entity_ids: Sequence[int],
     decisions: Sequence[Decision] = (),
-    pinned: str = "the known entities",  # what the pins are, for a message
+    source: str = "the known entities",  # what the entity ids are, for a message
 ) -> tuple[Names, np.ndarray]:
     "The names that the method sees, and which of them each entry is."
     folded = {value: fold(value) for value in {value for entry in entries for value in entry.evidence}}
     keys = [(key(entry.name), *(folded[value] for value in entry.evidence)) for entry in entries]
     decided = sorted({name for decision in decisions for name in decision[:2]})
-    tags = _tags(key, entries, pins, decided)
-    pins = _inherited(list(zip(keys, tags)), [entry.name for entry in entries], pins)
+    tags = _tags(key, entries, entity_ids, decided)
+    entity_ids = _inherited(list(zip(keys, tags)), [entry.name for entry in entries], entity_ids)
     number: dict[tuple[tuple[str, ...], int, int], int] = {}
-    node = np.array([number.setdefault(triple, len(number)) for triple in zip(keys, pins, tags)])
+    node = np.array([number.setdefault(triple, len(number)) for triple in zip(keys, entity_ids, tags)])
     spellings = [entries[k].name.strip() for k in np.unique(node, return_index=True)[1]]
     holders: dict[str, list[int]] = {name: [] for name in decided}
     for (_, _, tag), k in number.items():
@@ -120,12 +122,12 @@ def nodes(
     names = Names(
         spellings,
         counts=np.bincount(node, [entry.occurrences for entry in entries]).clip(1),
-        pins=np.array([pin for _, pin, _ in number]),
+        entity_ids=np.array([entity_id for _, entity_id, _ in number]),
         aliases=[(k, entry.name) for k, entry in zip(node.tolist(), entries) if entry.name != spellings[k]],
         answers=_answers(decisions, holders),
         evidence=[
             np.unique(np.array(["", *cells], object), return_inverse=True)[1][1:] - 1 for cells in columns
         ],
     )
-    _check(names, decisions, holders, pinned)
+    _check(names, decisions, holders, source)
     return names, node

@@ -36,7 +36,7 @@ def token_scores(
         np.average(both / variants(tree), weights=tokens), np.average(both / variants(gold), weights=tokens)
     )
 
-# %% ../../nbs/src/study/names_poster.ipynb #87db98d4
+# %% ../../nbs/src/study/names_poster.ipynb #8c3ba134
 def curve(
     sample: Sample,
     folds: np.ndarray,
@@ -48,9 +48,9 @@ def curve(
     "One model's scores at each alpha."
     counts, tokens = folds[:, :5].sum(1), folds[:, 5]
     seen, unseen = np.flatnonzero(counts), np.flatnonzero(counts == 0)
-    pins = np.where(folds[:, :labelled_folds].any(1), sample.gold, -1)
-    training = Names([sample.names[k] for k in seen], counts[seen], pins[seen])
-    everything = Names(sample.names, np.where(counts > 0, counts, 1), pins)
+    entity_ids = np.where(folds[:, :labelled_folds].any(1), sample.gold, -1)
+    training = Names([sample.names[k] for k in seen], counts[seen], entity_ids[seen])
+    everything = Names(sample.names, np.where(counts > 0, counts, 1), entity_ids)
     edges, parents = candidate_edges(training, flat), seen[possible_parents(training, flat)]
     tuning, kinds = sample.gold % 2 == 1, {"tokens": tokens, "unseen": counts == 0}
     weights = {kind: x * ~tuning for kind, x in kinds.items()} | {

@@ -92,7 +92,7 @@ are one entity.</p>
 <code>--decisions</code>. Written by te_ner {{ version }}.</p>
 """
 
-# %% ../../../nbs/src/names/files/page.ipynb #7e81d097
+# %% ../../../nbs/src/names/files/page.ipynb #4c139b87
 def _bands(joins: Sequence[Entry]) -> Table:
     edges = {"0.95 or more": (SURE, 2), "0.7 to 0.95": (0.7, SURE), "under 0.7": (-1, 0.7)}
     counts = [sum(low <= entry.confidence < high for entry in joins) for low, high in edges.values()]
@@ -110,7 +110,7 @@ def _evidence(catalogues: Mapping[str, Catalogue], titles: Sequence[str]) -> Tab
 
 def page(
     catalogues: Mapping[str, Catalogue],
-    ids: set[int],  # the groups to tell of
+    ids: set[int],  # the groups to show
     summary: str,
     doubts: Sequence[tuple[Entry, Entry]],
     evidence: Sequence[str],

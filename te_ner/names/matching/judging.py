@@ -6,7 +6,7 @@
 __all__ = ['HOPELESS', 'FEW', 'TUNED_SIZE', 'SHORT_SAY', 'PULL', 'UNSEEN', 'NEARLY_SAME', 'SAME_KEY', 'Case', 'merged', 'carried',
            'tabulate', 'Verdict', 'judge']
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #205db239
+# %% ../../../nbs/src/names/matching/judging.ipynb #582b8141
 from copy import copy
 from typing import NamedTuple, Self
 
@@ -17,15 +17,15 @@ from .candidates import distinct, marks, pair_codes, spells
 from .confidence import SURE
 from .differences import Differences, bare
 from .evidence import MOST_SAME, learn_agreement, learn_same_key, spread, weigh_evidence
-from .merging import NEVER, merge, pinned_families, starting_families
+from .merging import NEVER, known_families, merge, starting_families
 from .root import Root
-from .scoring import Recipe, Told, candidates, threshold
+from .scoring import Recipe, Scores, candidates, threshold
 from .variation import Encoded, Variation
-from .weights import CHARGES, COLUMN, TERMS, regress, terms, variant_share
+from .weights import COLUMN, TERMS, WEIGHTS, regress, terms, variant_share
 from ..method import Names
 from ..phylogeny.compiled import in_chunks, longer
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #63454300
+# %% ../../../nbs/src/names/matching/judging.ipynb #832aec33
 HOPELESS, FEW, TUNED_SIZE = -14.0, 30_000, 6000
 
 
@@ -35,8 +35,8 @@ class Case:
         self.names, self.recipe = names, recipe
         self.encoded = Encoded(names.spellings, variation, names.aliases)
         self.differences = Differences(names.spellings, self.encoded.words, self.encoded.spelled)
-        self.start, self.same = pinned_families(names.pins), np.zeros(0, bool)
-        self.marks = np.column_stack([names.pins, marks(self.encoded.keys)])
+        self.start, self.same = known_families(names.entity_ids), np.zeros(0, bool)
+        self.marks = np.column_stack([names.entity_ids, marks(self.encoded.keys)])
         firsts: dict[str, int] = {}
         self.key = np.array([firsts.setdefault(key, k) for k, key in enumerate(self.encoded.keys)])
         bares: dict[str, int] = {}
@@ -53,7 +53,7 @@ class Case:
 
     def heeding(self) -> Self:
         case = copy(self)
-        case.start = starting_families(self.names.pins, self.names.answers)
+        case.start = starting_families(self.names.entity_ids, self.names.answers)
         case.same = np.array([same for *_, same in self.names.answers], bool)
         return case
 
@@ -78,22 +78,22 @@ class Case:
         kept[pair_codes(self.pairs).searchsorted(pair_codes(self.answered))] = True
         self.pairs = self.pairs[0][kept], self.pairs[1][kept]
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #bebbd2ae
+# %% ../../../nbs/src/names/matching/judging.ipynb #a2e6071c
 SHORT_SAY = 0.1
 
 
-def merged(case: Case, votes: np.ndarray, objections: np.ndarray, allowance: float = np.inf) -> np.ndarray:
+def merged(case: Case, votes: np.ndarray, penalties: np.ndarray, allowance: float = np.inf) -> np.ndarray:
     "Merge, raising the threshold until no family has a quarter of the keys plus `allowance`."
-    objections, free = objections.astype(float), case.firsts[case.names.pins[case.firsts] < 0]
-    objections[case.asked()[~case.same]] = NEVER
+    penalties, free = penalties.astype(float), case.firsts[case.names.entity_ids[case.firsts] < 0]
+    penalties[case.asked()[~case.same]] = NEVER
     say = np.where(case.differences.full, 1, SHORT_SAY)
     for extra in (0, 1, 2, 4, 8, 16):
-        family = merge(case.pairs, votes - extra, objections, case.start, case.marks, say)
+        family = merge(case.pairs, votes - extra, penalties, case.start, case.marks, say)
         if np.bincount(family[free]).max(initial=0) <= len(case.firsts) / 4 + allowance:
             break
     return family
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #7ffb2168
+# %% ../../../nbs/src/names/matching/judging.ipynb #00c635b4
 def carried(case: Case, family: np.ndarray, unaided: np.ndarray) -> np.ndarray:
     "`family`, once the `unaided` families that a yes touches and no no divides are whole again."
     a, b, yes = *case.answered, case.same
@@ -101,25 +101,25 @@ def carried(case: Case, family: np.ndarray, unaided: np.ndarray) -> np.ndarray:
     members, held = np.flatnonzero(np.isin(unaided, touched)), np.full(case.marks.shape, -1)
     np.maximum.at(held, family, case.marks)
     pairs = family[np.r_[members, a[~yes]]], family[np.r_[unaided[members], b[~yes]]]
-    objections = np.where(np.arange(len(pairs[0])) < len(members), 0, NEVER)
-    return merge(pairs, np.full(len(objections), SURE), objections, np.arange(len(family)), held)[family]
+    penalties = np.where(np.arange(len(pairs[0])) < len(members), 0, NEVER)
+    return merge(pairs, np.full(len(penalties), SURE), penalties, np.arange(len(family)), held)[family]
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #2863ed08
+# %% ../../../nbs/src/names/matching/judging.ipynb #88345230
 def tabulate(
-    case: Case, root: Root, told: Told, into: np.ndarray | None = None, keep: float = 0
+    case: Case, root: Root, scored: Scores, into: np.ndarray | None = None, keep: float = 0
 ) -> np.ndarray:
     "To save memory it can go `into` an earlier table, of which the share `keep` stays."
     names, size = case.encoded, len(case.firsts)
-    table = np.zeros((len(told.score), len(CHARGES)), np.float32) if into is None else into
+    table = np.zeros((len(scored.score), len(WEIGHTS)), np.float32) if into is None else into
 
     def fill(part: slice) -> None:
         xs, ys, rows = case.pairs[0][part], case.pairs[1][part], np.empty_like(table[part])
-        score, short = told.score[part] - threshold(size, size / 2, case.recipe), told.acronym[part]
+        score, short = scored.score[part] - threshold(size, size / 2, case.recipe), scored.acronym[part]
         letters, words = np.minimum(names.lengths[xs], names.lengths[ys]), longer(names.words.rows, xs, ys)
-        rows[:, : len(TERMS)] = terms(score, told.by_letters[part], told.log_p[part], letters, words)
+        rows[:, : len(TERMS)] = terms(score, scored.by_letters[part], scored.log_p[part], letters, words)
         rows[:, len(TERMS) :] = case.differences.of(root, xs, ys)
         rows[short] = 0
-        rows[short, COLUMN["acronym"]], rows[short, COLUMN["acronym's story"]] = 1, score[short]
+        rows[short, COLUMN["acronym"]], rows[short, COLUMN["acronym's score"]] = 1, score[short]
         keys = (sorted((names.keys[x], names.keys[y]), key=len) for x, y in zip(xs[short], ys[short]))
         rows[short, COLUMN["initials"]] = [spells(*pair) for pair in keys]
         table[part] = keep * table[part] + (1 - keep) * rows
@@ -127,14 +127,14 @@ def tabulate(
     in_chunks(fill, longer(names.whole, *case.pairs))
     return table
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #0fc43a83
-PULL = 2.0  # how firmly the charges hold against answers
+# %% ../../../nbs/src/names/matching/judging.ipynb #f4ee57eb
+PULL = 2.0  # how firmly the weights hold against answers
 UNSEEN = 0.02  # the share of answers that rest on something other than spelling
 
 
 def _weights(case: Case, table: np.ndarray, family: np.ndarray) -> np.ndarray:
     share, taught = variant_share(*case.count(family)), ~case.same_key()[case.asked()]
-    weights = case.recipe.charges @ [1 - share, share]
+    weights = case.recipe.weights @ [1 - share, share]
     if taught.any():
         rows, same = table[case.asked()[taught]], case.same[taught]
         foreseen = expit(np.where(same, 1, -1) * (rows @ weights))
@@ -146,15 +146,15 @@ def _weights(case: Case, table: np.ndarray, family: np.ndarray) -> np.ndarray:
         weights = regress(rows, same, weights, pull, foreseen / (foreseen + UNSEEN) / among)
     return weights
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #449c90f8
+# %% ../../../nbs/src/names/matching/judging.ipynb #11c23658
 NEARLY_SAME = 4.0
 
 
 def _other_word(table: np.ndarray) -> np.ndarray:
-    share, words, slips, whole = (
-        table[:, COLUMN[x]] for x in ("slip share", "respelled", "one slip", "whole")
+    share, words, edits, whole = (
+        table[:, COLUMN[x]] for x in ("edit share", "respelled", "one edit", "whole")
     )
-    return (share > 0.32 * words) & (slips < words) & (whole > 0)
+    return (share > 0.32 * words) & (edits < words) & (whole > 0)
 
 
 def _spelling_odds(case: Case, table: np.ndarray, family: np.ndarray) -> np.ndarray:
@@ -167,21 +167,21 @@ def _spelling_odds(case: Case, table: np.ndarray, family: np.ndarray) -> np.ndar
         table[:, COLUMN["acronym"]] * (table[:, COLUMN["initials"]] > 0) * np.maximum(often[xs], often[ys])
     )
     odds = np.where(case.bare[xs] == case.bare[ys], odds.clip(NEARLY_SAME), odds).round(3)
-    taught = (table[other] @ (weights - case.recipe.charges @ [1 - share, share])).clip(0)
+    taught = (table[other] @ (weights - case.recipe.weights @ [1 - share, share])).clip(0)
     odds[other] = odds[other].clip(max=np.interp(share, [0.5, 0.7], [-1, 2]) + taught)
     barred = table[:, [COLUMN[kind] for kind in ("rare replaced", "other initial", "feminine")]].any(1)
     barred |= (table[:, COLUMN["clash"]] > 0) & (longer(case.encoded.words.rows, xs, ys) <= 3)
     return np.where(barred, odds.clip(max=-1), odds)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #4bacbdce
+# %% ../../../nbs/src/names/matching/judging.ipynb #25103c58
 SAME_KEY = 9.0  # the log odds of two names with one key, where there is no evidence
 
 
 class Verdict(NamedTuple):
-    "Each pair's log odds and objection, and what was learned of the evidence."
+    "Each pair's log odds and cannot-link penalty, and what was learned of the evidence."
 
     odds: np.ndarray
-    objections: np.ndarray
+    penalties: np.ndarray
     agreement: np.ndarray
     same_key: float
 
@@ -193,7 +193,7 @@ def judge(
     odds, alike, evidence = _spelling_odds(case, table, family), case.same_key(), case.names.evidence
     crowding = max(1.0, 18 * (1 - variant_share(*case.count(family))) ** 3)
     clash = (table[:, COLUMN["clash"]] > 0) | _other_word(table)
-    objections = case.recipe.objection * crowding * clash * (odds < 0)
+    penalties = case.recipe.cannot_link * crowding * clash * (odds < 0)
     agreement, same_key = learned or (np.empty((0, 2)), SAME_KEY)
     odds[case.asked()] = np.where(case.same, SURE, -SURE)
     if evidence and not learned:
@@ -203,6 +203,6 @@ def judge(
     if evidence and not learned:
         same_key = learn_same_key(added[alike], int(np.sum(case.names.counts > 1)))
     odds = np.where(alike, same_key, odds.clip(max=same_key if evidence else np.inf)) + added
-    objections += 3 * case.recipe.sharpness * np.maximum(-added, 0) * (odds < 0)
+    penalties += 3 * case.recipe.sharpness * np.maximum(-added, 0) * (odds < 0)
     odds[case.asked()] = np.where(case.same, SURE, -SURE)
-    return Verdict(odds, objections, agreement, same_key)
+    return Verdict(odds, penalties, agreement, same_key)

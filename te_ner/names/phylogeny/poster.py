@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_NAMES', 'LOG_ALPHA', 'allowed', 'possible_parents', 'candidate_edges', 'train', 'attaching', 'Poster']
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #2055b144
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #025ea5c3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -15,31 +15,31 @@ import numpy as np
 from ...errors import InputError
 from ..files.drawing import spell_out
 from ..matching.candidates import Pairs, both_ways, distinct, fold, neighbours
-from ..matching.merging import pinned_families
+from ..matching.merging import known_families
 from ..method import Forest, Names, leaders
 from .em import Phylogeny, em, weigh
 from .transducer import untrained
 from .trees import ROOT, Graph, best_tree, marginals, trees_of
 from ...support.progress import progress_bar
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #6d1610f8
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #25c8c667
 def allowed(names: Names, edges: Pairs) -> Pairs:
     "The edges that agree with the labels."
     parents, children = edges
-    agree = (names.pins[children] < 0) | (names.pins[parents] == names.pins[children])
+    agree = (names.entity_ids[children] < 0) | (names.entity_ids[parents] == names.entity_ids[children])
     return parents[agree], children[agree]
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #6666a913
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #2556428c
 def possible_parents(names: Names, flat: bool) -> np.ndarray:
     "The positions of the names that may have children."
     if not flat:
-        return np.arange(len(names.pins))
-    return np.unique(leaders(names.pins, names.counts)[names.pins >= 0])
+        return np.arange(len(names.entity_ids))
+    return np.unique(leaders(names.entity_ids, names.counts)[names.entity_ids >= 0])
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #425792f1
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #8c56acf3
 def candidate_edges(names: Names, flat: bool = False) -> Pairs:
     "The allowed edges between neighbours."
-    keys, everyone = [fold(name) for name in names.spellings], np.arange(len(names.pins))
+    keys, everyone = [fold(name) for name in names.spellings], np.arange(len(names.entity_ids))
     heads = possible_parents(names, flat)
     parents, children = both_ways(distinct(neighbours(keys, everyone, heads)))
     shallow = (np.isin(parents, heads) & ~np.isin(children, heads)) | (not flat)
@@ -52,7 +52,7 @@ def _strongest(graph: Graph, count: int) -> Pairs:
     kept = order[np.arange(len(order)) - children.searchsorted(children) < count]
     return graph.parents[kept], graph.children[kept]
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #60da1d4e
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #0e38f3b4
 def train(
     names: Names, edges: Pairs, log_alpha: float, steps: int = 5, progress: bool = False
 ) -> tuple[Phylogeny, Graph]:
@@ -61,7 +61,7 @@ def train(
     edges, before = _strongest(weigh(start, names, edges), 10), -np.inf
     with progress_bar("Learning", steps, "steps", progress) as bar:
         for step, (objective, model) in enumerate(em(start, names, edges)):  # noqa: B007
-            if step == steps or objective - before < 0.01 * len(names.pins):
+            if step == steps or objective - before < 0.01 * len(names.entity_ids):
                 break
             before = objective
             bar.update()
@@ -74,18 +74,18 @@ def attaching(model: Phylogeny, names: Names, unseen: np.ndarray, parents: np.nd
     turned = np.isin(first, unseen)
     return weigh(model, names, (np.where(turned, second, first), np.where(turned, first, second)))
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #50e90f38
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #394976cf
 def _forest(names: Names, graph: Graph) -> Forest:
     parent, (_, on_edges, on_root) = best_tree(graph), marginals(graph)
     tops = leaders(trees_of(parent), parent == ROOT)
-    family = pinned_families(names.pins)[tops]
+    family = known_families(names.entity_ids)[tops]
     within = np.bincount(
         graph.children, on_edges * (family[graph.parents] == family[graph.children]), len(parent)
     )
     confidence = np.minimum(within + on_root * (parent == ROOT), 1)
     return Forest(family, parent, leaders(family, names.counts, parent == ROOT), confidence)
 
-# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #73a37358
+# %% ../../../nbs/papers/phylogeny/06_supervision.ipynb #6143878c
 MOST_NAMES, LOG_ALPHA = 15_000, 26.0
 
 
@@ -99,13 +99,13 @@ class Poster:
 
     @classmethod
     def fit(cls, names: Names, strictness: float = 0, progress: bool = False) -> tuple[Self, Forest]:
-        if len(names.pins) > MOST_NAMES:
+        if len(names.entity_ids) > MOST_NAMES:
             raise InputError(f"the poster method takes up to {MOST_NAMES:,} distinct names; use the default")
         model, graph = train(names, candidate_edges(names), LOG_ALPHA + strictness, progress=progress)
         return cls(model), _forest(names, graph)
 
     def attach(self, names: Names, progress: bool = False) -> Forest:
-        unseen, old = np.flatnonzero(names.pins < 0), np.flatnonzero(names.pins >= 0)
+        unseen, old = np.flatnonzero(names.entity_ids < 0), np.flatnonzero(names.entity_ids >= 0)
         return _forest(names, attaching(self.model, names, unseen, old))
 
     def describe(self, names: Names, edges: Sequence[tuple[int, int]]) -> list[str]:
