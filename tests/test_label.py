@@ -1,4 +1,4 @@
-"""`te-ner label` without a browser: questions, the file of answers, the desk, and training on answers."""
+"""`te-ner label` without a browser: questions, answers, the labelling state, and training."""
 
 import json
 import os
@@ -111,7 +111,7 @@ def test_a_folder_names_the_files_that_it_leaves_out(write):
         assert [s.text for s in read_texts("notes", format="paragraphs")] == ["One", "Two\nlines"]
 
 
-def test_a_long_text_is_selected_about_in_parts_and_none_is_lost():
+def test_a_long_text_is_asked_about_in_parts_and_none_is_lost():
     text = Sentence.from_text(" ".join(f"w{i}" for i in range(1000)))
     parts = pool_of([text])
     assert max(len(x.words) for x in parts) <= 160
@@ -131,7 +131,7 @@ def test_names_match_however_they_are_typed(name, text, mention):
     assert [text[start:end] for start, end, _ in Listed([name]).matches(text)] == [mention]
 
 
-def test_the_finders_gradient_is_that_of_its_loss(monkeypatch):
+def test_the_span_classifiers_gradient_is_that_of_its_loss(monkeypatch):
     rng, losses = np.random.default_rng(0), []
     rows = rng.integers(-60, 60, (7, CUES + 2), dtype=np.int8)
     words = Words([marked("the [Lund Jets]T won"), marked("[Owls]T lost again")], rows, None)
@@ -149,57 +149,59 @@ def labeller(write, toy, tiny):
         yield labeller
 
 
-def until(desk, *phases):
-    while (state := desk.handle({"do": "state"}))["phase"] not in phases and not state["error"]:
+def until(labelling, *phases):
+    while (state := labelling.handle({"do": "state"}))["phase"] not in phases and not state["error"]:
         time.sleep(0.02)
     assert state["error"] is None
     return state
 
 
-def accept(desk):
-    asked = until(desk, "asking", "checking")["question"]
-    return desk.handle({"do": "answer", "id": asked["id"], "spans": asked["spans"], "yes": True})
+def accept(labelling):
+    question = until(labelling, "asking", "checking")["question"]
+    return labelling.handle({"do": "answer", "id": question["id"], "spans": question["spans"], "yes": True})
 
 
 def test_stale_messages_change_nothing_and_undo_shows_the_answer(labeller):
-    desk = labeller._opened()
-    first = desk.handle({"do": "state"})
+    labelling = labeller._opened()
+    first = labelling.handle({"do": "state"})
     answer = {"do": "answer", "id": first["question"]["id"], "spans": [[0, 1]]}
-    second = desk.handle(answer)
+    second = labelling.handle(answer)
     assert len(read_corpus("a.jsonl")) == 1 and second["question"]["words"] != first["question"]["words"]
     for stale in answer, {"do": "skip", "id": answer["id"]}, {"do": "undo", "revision": first["revision"]}:
-        state = desk.handle(stale)
+        state = labelling.handle(stale)
         assert state["notice"] and (state["answers"], state["question"]) == (1, second["question"])
-    again = desk.handle({"do": "undo", "revision": second["revision"]})["question"]
+    again = labelling.handle({"do": "undo", "revision": second["revision"]})["question"]
     assert (again["words"], again["spans"]) == (first["question"]["words"], [[0, 1]])
     assert Path("a.jsonl").read_text() == ""
-    assert desk.handle({"do": "skip", "id": again["id"]})["skipped"] == 1
+    assert labelling.handle({"do": "skip", "id": again["id"]})["skipped"] == 1
     assert read_corpus("a.jsonl").sentences[0].looked_for == ()
-    back = desk.handle({"do": "undo", "revision": desk.handle({"do": "state"})["revision"]})
+    back = labelling.handle({"do": "undo", "revision": labelling.handle({"do": "state"})["revision"]})
     assert back["question"]["spans"] == [[0, 1]]
 
 
 @pytest.mark.parametrize("spans", [None, [[0, 2], [1, 3]], [[0, 999]], [["0", 1]], [[1, 1]], [3]])
 def test_a_malformed_answer_is_refused(labeller, spans):
-    desk = labeller._opened()
+    labelling = labeller._opened()
     with pytest.raises(InputError):
-        desk.handle({"do": "answer", "id": desk.handle({"do": "state"})["question"]["id"], "spans": spans})
+        labelling.handle(
+            {"do": "answer", "id": labelling.handle({"do": "state"})["question"]["id"], "spans": spans}
+        )
     assert not Path("a.jsonl").exists()
 
 
 def test_one_page_at_a_time_and_lines_of_others_are_kept(labeller, toy, tiny):
-    accept(desk := labeller._opened())
+    accept(labelling := labeller._opened())
     with pytest.raises(InputError, match="another page"):
         Labeller("COMPANY", toy.full, "a.jsonl", encoder=tiny).serve(browser=False)
     append([{"text": "Mine", "entities": [], "id": 7}])
-    assert accept(desk)["answers"] == 3 and read_corpus("a.jsonl").sentences[1].extra == {"id": 7}
+    assert accept(labelling)["answers"] == 3 and read_corpus("a.jsonl").sentences[1].extra == {"id": 7}
 
 
 def test_a_small_pool_runs_out(write, tiny):
     with Labeller("T", ["Mira left", "Ada came"], "a.jsonl", examples=["Mira"], encoder=tiny) as labeller:
-        accept(desk := labeller._opened())
-        accept(desk)
-        assert until(desk, "exhausted")["can_finish"]
+        accept(labelling := labeller._opened())
+        accept(labelling)
+        assert until(labelling, "exhausted")["can_finish"]
 
 
 @pytest.mark.slow
@@ -212,15 +214,20 @@ def test_finish_is_expand_and_the_check_reaches_the_report(write, toy, cli):
         play(labeller, gold, 30)
         result = cli("expand", "a.jsonl", "--unlabelled", "texts.jsonl", "--encoder", MINILM, "--out", "same")
         assert "no fair test" in result.out and "F1" not in result.out and "warning" not in result.err
-        (desk := labeller._opened()).handle({"do": "finish"})
-        assert until(desk, "finished")["result"]["to_check"] == 20
+        (labelling := labeller._opened()).handle({"do": "finish"})
+        assert until(labelling, "finished")["result"]["to_check"] == 20
         heads = [Path(folder, "head.safetensors").read_bytes() for folder in ("a-model", "same")]
-        assert heads[0] == heads[1] and "To estimate precision" in desk.report().read_text()
-        desk.handle({"do": "check"})
+        assert heads[0] == heads[1] and "To estimate precision" in labelling.report().read_text()
+        labelling.handle({"do": "check"})
         for _ in range(20):
-            accept(desk)
-        assert "Of 20 finds drawn at random, 20 were right" in until(desk, "finished")["result"]["precision"]
-        assert "Of 20 finds" in desk.report().read_text() and "Of 20 finds" in labeller.precision("a-model")
+            accept(labelling)
+        assert (
+            "Of 20 finds drawn at random, 20 were right"
+            in until(labelling, "finished")["result"]["precision"]
+        )
+        assert "Of 20 finds" in labelling.report().read_text() and "Of 20 finds" in labeller.precision(
+            "a-model"
+        )
     tagger = Tagger.load("a-model")
     assert tagger.evaluate(toy.test.relabel({"COMPANY": ["COMPANY"]})).f1 > 0.6
     with pytest.warns(DataWarning, match="chose these texts"):
@@ -285,7 +292,7 @@ def test_a_killed_page_resumes(label, tiny):
             command, stdout=subprocess.PIPE, text=True, env=os.environ | {"BROWSER": "true"}
         ) as page:
             try:
-                url = page.stdout.readline().strip() + "desk"
+                url = page.stdout.readline().strip() + "message"
                 state = json.load(urlopen(url, b'{"do": "state"}'))
                 reply = {"do": "answer", "id": state["question"]["id"], "spans": state["question"]["spans"]}
                 assert state["answers"] == answers and json.load(urlopen(url, json.dumps(reply).encode()))

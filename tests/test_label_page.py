@@ -1,4 +1,4 @@
-"""The labelling page, its server and its widget, against a desk with fixed questions."""
+"""The labelling page, its server and its widget, against a labelling state with fixed questions."""
 
 import json
 import os
@@ -41,7 +41,7 @@ QUESTIONS = [
 ]
 
 
-class FakeDesk:
+class FakeState:
     """Asks its questions in order. `shown` overrides parts of the state, and `failure` is raised."""
 
     def __init__(self, report=None):
@@ -98,14 +98,14 @@ class FakeDesk:
 
 
 @pytest.fixture
-def desk(tmp_path):
+def labelling(tmp_path):
     (tmp_path / "report.html").write_text(REPORT)
-    return FakeDesk(tmp_path / "report.html")
+    return FakeState(tmp_path / "report.html")
 
 
 @pytest.fixture
-def server(desk):
-    server = Server(desk)
+def server(labelling):
+    server = Server(labelling)
     server.start()
     yield server
     server.stop()
@@ -124,26 +124,26 @@ def ask(url, body=None, **headers):
 SKIP = json.dumps({"do": "skip", "id": "0"})
 
 
-def test_the_server_needs_its_token_host_and_origin(server, desk):
-    desk.phase, site = "finished", server.url.rsplit("/", 2)[0]
+def test_the_server_needs_its_token_host_and_origin(server, labelling):
+    labelling.phase, site = "finished", server.url.rsplit("/", 2)[0]
     for start in (f"{site}/", f"{site}/wrong/", f"{site}/%C3%A9/", f"{server.url[:-2]}/", f"{site}//"):
         assert [ask(start + name).status for name in ("", "report", "label.js")] == [403] * 3
-        assert ask(f"{start}desk", SKIP).status == 403
+        assert ask(f"{start}message", SKIP).status == 403
     for host in ("example.org", "localhost.example.org", "127.0.0.1.example.org:80", ""):
-        assert ask(f"{server.url}desk", SKIP, Host=host).status == 403
+        assert ask(f"{server.url}message", SKIP, Host=host).status == 403
     for origin in ("http://example.org", "null", "http://127.0.0.1:1", site.replace("http", "https")):
-        assert ask(f"{server.url}desk", SKIP, Origin=origin).status == 403
-    assert desk.heard == []
+        assert ask(f"{server.url}message", SKIP, Origin=origin).status == 403
+    assert labelling.heard == []
     forwarded = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
-    assert ask(f"{server.url}desk", SKIP, **forwarded).status == 200 and desk.answers == ["skip"]
+    assert ask(f"{server.url}message", SKIP, **forwarded).status == 200 and labelling.answers == ["skip"]
 
 
-def test_every_response_is_private(server, desk):
+def test_every_response_is_private(server, labelling):
     responses = [
         ask(server.url + name) for name in ("", "label.js", "widget.js", "..%2F_server.py", "report")
     ]
-    desk.failure = KeyError("a bug")
-    responses += [ask(f"{server.url}desk", SKIP), ask(server.url, Host="example.org")]
+    labelling.failure = KeyError("a bug")
+    responses += [ask(f"{server.url}message", SKIP), ask(server.url, Host="example.org")]
     assert [response.status for response in responses] == [200, 200, 404, 404, 400, 500, 403]
     for response in responses:
         assert response.headers["Content-Security-Policy"].startswith("default-src 'none'")
@@ -151,27 +151,27 @@ def test_every_response_is_private(server, desk):
         assert response.headers["Referrer-Policy"] == "no-referrer"
 
 
-def test_bad_messages_do_not_reach_the_desk(server, desk):
+def test_bad_messages_do_not_reach_the_state(server, labelling):
     for body in ("", "{", "[1]", b"\xff", "[" * 100_000):
-        assert ask(f"{server.url}desk", body).text == "A message must be a JSON object."
-    assert ask(f"{server.url}desk", SKIP.ljust(MAX_BODY + 1)).status == 413
-    assert desk.heard == []
+        assert ask(f"{server.url}message", body).text == "A message must be a JSON object."
+    assert ask(f"{server.url}message", SKIP.ljust(MAX_BODY + 1)).status == 413
+    assert labelling.heard == []
 
 
-def test_a_file_name_that_is_not_unicode_is_served(server, desk):
-    desk.shown = {"out": "caf\udce9.jsonl"}
-    assert json.loads(ask(f"{server.url}desk", SKIP).text)["out"] == "caf\udce9.jsonl"
+def test_a_file_name_that_is_not_unicode_is_served(server, labelling):
+    labelling.shown = {"out": "caf\udce9.jsonl"}
+    assert json.loads(ask(f"{server.url}message", SKIP).text)["out"] == "caf\udce9.jsonl"
 
 
-def test_a_port_is_taken_at_once_and_freed_by_stop(desk):
-    first = Server(desk)
+def test_a_port_is_taken_at_once_and_freed_by_stop(labelling):
+    first = Server(labelling)
     port = urlsplit(first.url).port
     with pytest.raises(InputError, match=f"port {port}: address already in use"):
-        Server(desk, port)
+        Server(labelling, port)
     first.start()
     assert ask(first.url).status == 200
     first.stop()
-    second = Server(desk, port)
+    second = Server(labelling, port)
     second.stop()
     assert second.url != first.url and second.url.startswith(f"http://127.0.0.1:{port}/")
 
@@ -279,17 +279,17 @@ def visit(desktop, server):
     assert faults == []
 
 
-def test_keys_accept_reject_skip_and_undo(visit, desk):
+def test_keys_accept_reject_skip_and_undo(visit, labelling):
     screen = visit()
     screen.press("u", "Control+a", "y", "Enter", "x", "S", "a")
-    assert desk.answers == [[[2, 3]], [], "skip", [[2, 3]]]
+    assert labelling.answers == [[[2, 3]], [], "skip", [[2, 3]]]
     screen.sees("Nothing is left to ask")
     screen.press("u", "u", "u")
-    assert desk.heard[-1] == {"do": "undo", "revision": 6}
+    assert labelling.heard[-1] == {"do": "undo", "revision": 6}
     assert (screen.part("text").text_content(), screen.marks) == ("Jon left Oslo", [])
 
 
-def test_a_held_key_or_a_double_click_answers_once(visit, desk):
+def test_a_held_key_or_a_double_click_answers_once(visit, labelling):
     screen = visit()
     screen.button("Skip").focus()
     for key in ("Enter", "a"):
@@ -299,12 +299,12 @@ def test_a_held_key_or_a_double_click_answers_once(visit, desk):
         screen.page.keyboard.up(key)
     screen.button("None here").dblclick(delay=100)
     screen.settle()
-    assert desk.answers == ["skip", [[2, 3]], []]
+    assert labelling.answers == ["skip", [[2, 3]], []]
     screen.press("Enter")  # This accepts: the button that was clicked has not kept the focus.
-    assert desk.answers[3:] == [[[2, 3]]]
+    assert labelling.answers[3:] == [[[2, 3]]]
 
 
-def test_keys_edit_spans(visit, desk):
+def test_keys_edit_spans(visit, labelling):
     screen = visit()
     for keys, marks in [
         ("ArrowRight ArrowRight Shift+ArrowRight", ["aspirin", "valproic acid"]),
@@ -320,10 +320,10 @@ def test_keys_edit_spans(visit, desk):
         assert screen.marks == marks, keys
     assert screen.part("spoken").text_content() == "Mira, in the mention Mira"
     screen.press("Enter")
-    assert desk.answers == [[[0, 1], [7, 8]]]
+    assert labelling.answers == [[[0, 1], [7, 8]]]
 
 
-def test_the_mouse_edits_spans(visit, desk):
+def test_the_mouse_edits_spans(visit, labelling):
     screen = visit()
     screen.drag("in", "took", "valproic")
     assert screen.marks == ["aspirin", "valproic acid in"]
@@ -334,12 +334,12 @@ def test_the_mouse_edits_spans(visit, desk):
     cross = screen.page.locator(".tn-cross").first.bounding_box()
     screen.page.mouse.click(cross["x"] + 2, cross["y"] - 5)
     screen.click("Accept")
-    assert desk.answers == [[[4, 6], [7, 8]]]
+    assert labelling.answers == [[[4, 6], [7, 8]]]
 
 
-def test_touch_on_a_phone(visit, browser, desk):
-    desk.questions[1] = question("x" * 300, [0, 1]) | {"source": "y" * 200}
-    desk.shown = {"names": [["z" * 200, 1]], "type": "T" * 80}
+def test_touch_on_a_phone(visit, browser, labelling):
+    labelling.questions[1] = question("x" * 300, [0, 1]) | {"source": "y" * 200}
+    labelling.shown = {"names": [["z" * 200, 1]], "type": "T" * 80}
     phone = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
     with closing(browser.new_page(**phone)) as page:
         screen = visit(page)
@@ -353,39 +353,39 @@ def test_touch_on_a_phone(visit, browser, desk):
             points = [dict(zip("xy", screen.at(word))) for word in words]
             fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
         screen.click("Accept")
-        assert desk.answers == [[[0, 2], [4, 6]]]
+        assert labelling.answers == [[[0, 2], [4, 6]]]
         assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_arrows_follow_text_that_runs_right_to_left(visit, desk):
-    desk.questions[0] = question("מירה לקחה אספירין אתמול", [2, 3])
+def test_arrows_follow_text_that_runs_right_to_left(visit, labelling):
+    labelling.questions[0] = question("מירה לקחה אספירין אתמול", [2, 3])
     screen = visit()
     screen.press("Shift+ArrowLeft", "Enter")
-    assert desk.answers == [[[2, 4]]]
+    assert labelling.answers == [[[2, 4]]]
 
 
-def test_yes_or_no(visit, desk):
-    desk.questions = [question("Ada Osk spoke", [0, 2], kind="yes-no")] * 6
-    desk.shown = {"parent": "PER", "type": "POLITICIAN"}
+def test_yes_or_no(visit, labelling):
+    labelling.questions = [question("Ada Osk spoke", [0, 2], kind="yes-no")] * 6
+    labelling.shown = {"parent": "PER", "type": "POLITICIAN"}
     screen = visit()
     screen.sees("Is the highlighted PER of type POLITICIAN?")
     screen.drag("spoke")
     screen.press("Space")
     assert screen.marks == ["Ada Osk"]
     screen.press("y", "n", "Enter", "x", "a")
-    assert desk.answers == [True, False, True, False, True]
+    assert labelling.answers == [True, False, True, False, True]
 
 
-def test_text_stays_text(visit, desk):
+def test_text_stays_text(visit, labelling):
     text = f"  {MARKUP}\n\t{MARKUP}  end"
-    desk.questions[0] = question(text, [1, 3]) | {"source": MARKUP, "why": MARKUP}
-    desk.shown = dict.fromkeys(["type", "out", "advice", "notice", "error"], MARKUP) | {
+    labelling.questions[0] = question(text, [1, 3]) | {"source": MARKUP, "why": MARKUP}
+    labelling.shown = dict.fromkeys(["type", "out", "advice", "notice", "error"], MARKUP) | {
         "names": [[MARKUP, 1]]
     }
     screen = visit()
     assert screen.part("text").text_content() == text
     result = dict.fromkeys(["model", "command", "precision"], MARKUP) | {"warnings": [MARKUP], "to_check": 0}
-    desk.shown |= {"phase": "finished", "result": result}
+    labelling.shown |= {"phase": "finished", "result": result}
     screen.poll()
     screen.sees("Your tagger is ready")
     for name in "type out advice notice error names source why model command precision warnings".split():
@@ -393,44 +393,44 @@ def test_text_stays_text(visit, desk):
     assert screen.page.locator("img, b").count() == 0
 
 
-def test_polls_keep_edits_and_focus_and_follow_another_tab(visit, desk):
+def test_polls_keep_edits_and_focus_and_follow_another_tab(visit, labelling):
     screen = visit()
     screen.press("Home", "Space")
     screen.button("Skip").focus()
-    desk.shown = {"advice": "More answers still help."}
+    labelling.shown = {"advice": "More answers still help."}
     screen.poll()
     screen.sees("More answers still help.")
     assert screen.marks == ["Mira", "aspirin"]
     assert screen.page.evaluate("document.activeElement.dataset.do") == "skip"
-    desk.handle({"do": "skip", "id": "0"})
+    labelling.handle({"do": "skip", "id": "0"})
     screen.poll()
     screen.sees("Jon left Oslo")
 
 
-def test_an_error_keeps_the_question_and_a_lost_server_is_explained(visit, desk, server):
+def test_an_error_keeps_the_question_and_a_lost_server_is_explained(visit, labelling, server):
     screen = visit()
-    desk.failure = InputError("drug.jsonl: the disk is full")
+    labelling.failure = InputError("drug.jsonl: the disk is full")
     screen.press("Home", "Space", "Enter")
     assert screen.page.get_by_role("alert").text_content() == "drug.jsonl: the disk is full"
-    desk.failure = None
+    labelling.failure = None
     screen.press("Enter")
-    assert desk.answers == [[[0, 1], [2, 3]]] and screen.part("error").text_content() == ""
+    assert labelling.answers == [[[0, 1], [2, 3]]] and screen.part("error").text_content() == ""
     server.stop()
     screen.press("Enter")
     assert "run the same command again" in screen.part("error").text_content()
 
 
-def test_from_waiting_to_the_report_and_back(visit, desk):
-    desk.phase = "waiting"
+def test_from_waiting_to_the_report_and_back(visit, labelling):
+    labelling.phase = "waiting"
     screen = visit()
     screen.sees("Read 10 of 40 texts")
     assert screen.button("Finish and train").is_disabled()
-    desk.phase = "asking"
+    labelling.phase = "asking"
     screen.sees("Mark every DRUG")
     screen.press("a")
     screen.click("Finish and train")
     screen.sees("Training the tagger")
-    desk.phase = "finished"
+    labelling.phase = "finished"
     screen.poll()
     screen.sees("About 9 in 10")
     screen.press("Enter", "u")
@@ -442,7 +442,7 @@ def test_from_waiting_to_the_report_and_back(visit, desk):
     screen.sees("2 of 20 checked")
     screen.press("x")
     screen.click("Label more")
-    assert [message["do"] for message in desk.heard] == ["answer", "finish", "check", "answer", "resume"]
+    assert [message["do"] for message in labelling.heard] == ["answer", "finish", "check", "answer", "resume"]
 
 
 def test_no_notebook_stores_a_widget():
@@ -452,16 +452,16 @@ def test_no_notebook_stores_a_widget():
 
 
 CELL = """from pathlib import Path
-from test_label_page import FakeDesk
+from test_label_page import FakeState
 from te_ner.label.widget import widget
 
-class Desk(FakeDesk):
+class LabellingState(FakeState):
     def act(self, message):
         super().act(message)
         self.phase = self.phase.replace("training", "finished")
         Path("answers.txt").write_text(repr(self.answers))
 
-widget(Desk(Path("report.html")))"""
+widget(LabellingState(Path("report.html")))"""
 
 
 @pytest.fixture
@@ -492,7 +492,7 @@ def lab(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_widget_in_jupyterlab(browser, lab, desk, tmp_path):
+def test_the_widget_in_jupyterlab(browser, lab, labelling, tmp_path):
     with closing(browser.new_page(viewport={"width": 1400, "height": 1100})) as page:
         page.set_default_timeout(120_000)
         page.goto(lab)

@@ -46,7 +46,7 @@ def _taxonomy_file(labeller: "Labeller") -> Path | None:
         )
     return path
 
-# %% ../../nbs/src/commands/label.ipynb #a166dc30
+# %% ../../nbs/src/commands/label.ipynb #4863cb0e
 def _say(text: str | None) -> None:
     if text:
         print(printable(text), file=sys.stderr)
@@ -59,19 +59,19 @@ def _print_next(labeller: "Labeller", count: int, check: str | None, to: str, co
 
     project, job = read_project(config, to), labeller._job
     tagger = load_labeller(check, job) if check else None
-    asked = labeller._next(count, tagger, True, bool(job.parent) and to == "jsonl")
-    sys.stdout.writelines(formatted(asked, to, project))
-    _say(f"There are only {counted(len(asked), 'more question')}." if len(asked) < count else None)
+    questions = labeller._next(count, tagger, True, bool(job.parent) and to == "jsonl")
+    sys.stdout.writelines(formatted(questions, to, project))
+    _say(f"There are only {counted(len(questions), 'more question')}." if len(questions) < count else None)
     _say(labeller.precision(tagger) if tagger else labeller.advice())
     _say(f"Correct these, and append them to {labeller._answers.path}.")
     _say("Then the same command gives the estimate." if check else f"To train: {labeller._command}")
 
 
 def _open_page(labeller: "Labeller", port: int, browser: bool) -> None:
-    desk = labeller._opened()
+    labelling = labeller._opened()
     labeller.serve(port=port, browser=browser)
     _say(f"The answers are in {labeller._answers.path}. To train: {labeller._command}")
-    if desk.busy.is_alive():  # training cannot be stopped, but it resumes from its checkpoints
+    if labelling.busy.is_alive():  # training cannot be stopped, but it resumes from its checkpoints
         os._exit(130)
 
 # %% ../../nbs/src/commands/label.ipynb #75287df2

@@ -5,27 +5,27 @@
 # %% auto #0
 __all__ = ['questions']
 
-# %% ../../nbs/src/label/asking.ipynb #a6f897dd
+# %% ../../nbs/src/label/asking.ipynb #f1255bee
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..data.corpus import Sentence
 from ..data.readers.align import Mark, touched_words
 from ..data.selection import name_key, text_id
-from .answers import facts_of, question
-from .choosing import Lead, ranked
+from .answers import facts_of, make_question
+from .choosing import Candidate, ranked
 from .job import Job
-from .learner import aim, in_turn, marked_names, refuted
+from .learner import in_turn, marked_names, offset_after, refuted
 from .listed import MATCH, Listed
 
-# %% ../../nbs/src/label/asking.ipynb #c4eb0ab4
+# %% ../../nbs/src/label/asking.ipynb #f244e9f8
 _Said = tuple[Listed, set[str]]  # the names that were marked, and those that were refuted
 
 
 def _suggested(
-    job: Job, text: Sentence, leads: Sequence[Lead], said: _Said, bold: float
+    job: Job, text: Sentence, candidates: Sequence[Candidate], said: _Said, offset: float
 ) -> list[tuple[int, int]]:
-    likely, (marked, wrong) = [x for x in leads if x.score > bold - 0.5 or x is leads[0]], said
+    likely, (marked, wrong) = [x for x in candidates if x.score > offset - 0.5 or x is candidates[0]], said
     found = *job.listed.matches(text.text), *marked.matches(text.text)
     matches = ((a, b) for a, b, _ in found if name_key(text.text[a:b]) not in wrong)
     offered = [(x.score, x.start, x.end) for x in likely] + [(MATCH, a, b) for a, b in matches]
@@ -38,38 +38,44 @@ def _suggested(
 
 
 def _question(
-    job: Job, leads: Sequence[Lead], why: str, said: _Said, alone: bool, bold: float = 0
+    job: Job, candidates: Sequence[Candidate], why: str, said: _Said, alone: bool, offset: float = 0
 ) -> Sentence:
-    text, leads = job.text(leads[0].text), leads[: 1 if alone else None]
-    words = touched_words(text.words, Mark(leads[0].start, leads[0].end, ()))
-    spans = [(words.start, words.stop)] if alone else _suggested(job, text, leads, said, bold)
-    about = dict.fromkeys(lead.name for i, lead in enumerate(leads) if i < 3 or lead.score > -2)
-    facts = {"why": why, "lead": [leads[0].start, leads[0].end], "about": list(about)}
-    return question(text, job.name, spans, alone, facts)
+    text, candidates = job.text(candidates[0].text), candidates[: 1 if alone else None]
+    words = touched_words(text.words, Mark(candidates[0].start, candidates[0].end, ()))
+    spans = [(words.start, words.stop)] if alone else _suggested(job, text, candidates, said, offset)
+    about = dict.fromkeys(
+        candidate.name for i, candidate in enumerate(candidates) if i < 3 or candidate.score > -2
+    )
+    facts = {"why": why, "lead": [candidates[0].start, candidates[0].end], "about": list(about)}
+    return make_question(text, job.name, spans, alone, facts)
 
-# %% ../../nbs/src/label/asking.ipynb #ddbfbd9a
+# %% ../../nbs/src/label/asking.ipynb #4fd3786d
 def _batches(
-    job: Job, leads: Iterable[Lead], seen: Counter[str], alone: bool
-) -> Iterator[tuple[list[Lead], str]]:
-    for lead in (matches[0] for matches in job.examples if not job.parent and not seen[matches[0].name]):
-        seen[lead.name] += 1
-        yield [lead], "listed"
-    for best in ranked(leads, seen, alone):
+    job: Job, candidates: Iterable[Candidate], seen: Counter[str], alone: bool
+) -> Iterator[tuple[list[Candidate], str]]:
+    for candidate in (matches[0] for matches in job.examples if not job.parent and not seen[matches[0].name]):
+        seen[candidate.name] += 1
+        yield [candidate], "listed"
+    for best in ranked(candidates, seen, alone):
         yield best, "listed" if best[0].score == MATCH else "doubt"
 
 
 def questions(
-    job: Job, records: Sequence[Sentence], leads: Sequence[Lead], alone: bool
+    job: Job, records: Sequence[Sentence], candidates: Sequence[Candidate], alone: bool
 ) -> Iterator[Sentence]:
     "Best first. With `alone`, each is about one mention."
     done, wrong = {job.places.get(text_id(record)) for record in records}, refuted(records)
     seen = Counter(name for x in records for name in {*facts_of(x).get("about", ()), *marked_names([x])})
     matches = [] if job.parent else [*in_turn(job.examples), *in_turn(job.terms[:2000])]
-    bold, marked = aim(records), Listed(x.mention(span) for x in records for span in x.spans)
-    leads = [lead._replace(score=lead.score + bold) for lead in leads if lead.text not in done]
-    found = {lead[:3] for lead in leads if lead.score > MATCH}
+    offset, marked = offset_after(records), Listed(x.mention(span) for x in records for span in x.spans)
+    candidates = [
+        candidate._replace(score=candidate.score + offset)
+        for candidate in candidates
+        if candidate.text not in done
+    ]
+    found = {candidate[:3] for candidate in candidates if candidate.score > MATCH}
     matches = [x for x in matches if x.text not in done and x.name not in wrong and x[:3] not in found][:300]
-    for best, why in _batches(job, [*leads, *matches], seen, alone):
+    for best, why in _batches(job, [*candidates, *matches], seen, alone):
         if best[0].text not in done:
             done.add(best[0].text)
-            yield _question(job, best, why, (marked, wrong), alone, bold)
+            yield _question(job, best, why, (marked, wrong), alone, offset)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tagger_id', 'checks', 'verdicts', 'estimate', 'with_estimate']
 
-# %% ../../nbs/src/label/checking.ipynb #ee9c1be5
+# %% ../../nbs/src/label/checking.ipynb #baa8116b
 import hashlib
 import json
 import random
@@ -18,14 +18,14 @@ from ..data.corpus import Sentence, Span
 from ..data.selection import text_id
 from ..data.splitting.recut import for_prediction
 from ..evaluate.intervals import Outcome, share_interval
-from .answers import facts_of, is_skipped, question
+from .answers import facts_of, is_skipped, make_question
 from .job import Job
 from ..model.folder import REPORT
 from ..model.tagger import Tagger
 from ..support.display import counted
 from ..support.files import document
 
-# %% ../../nbs/src/label/checking.ipynb #3e3218eb
+# %% ../../nbs/src/label/checking.ipynb #26e0ea04
 def tagger_id(tagger: Tagger) -> str:
     made = json.dumps([tagger.corpora, tagger.labels, tagger.settings], sort_keys=True, default=str)
     return hashlib.sha256(made.encode()).hexdigest()[:12]
@@ -46,13 +46,14 @@ def checks(
     job: Job, tagger: Tagger, records: Sequence[Sentence], count: int, alone: bool
 ) -> Iterator[Sentence]:
     "Questions about finds of `tagger`, in a random order. At least `count`, if it has so many."
-    found = _finds(job, tagger, done := set(map(text_id, records)), 4 * count)
+    done = set(map(text_id, records))
+    found = _finds(job, tagger, done, 4 * count)
     for text, find in random.Random(len(records)).sample(found, len(found)):
         if text_id(text) not in done:
             done.add(text_id(text))
             spans = [(x.start, x.end) for x in ([find] if alone else text.spans) if job.name in x.types]
             facts = {"why": "check", "tagger": tagger_id(tagger), "find": list(text.offsets(find))}
-            yield question(text, job.name, spans, alone, facts)
+            yield make_question(text, job.name, spans, alone, facts)
 
 # %% ../../nbs/src/label/checking.ipynb #060589bf
 def verdicts(tagger: Tagger, records: Sequence[Sentence]) -> list[bool]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_WORDS', 'Job', 'make_job', 'load_reader']
 
-# %% ../../nbs/src/label/job.ipynb #aeb9b6f2
+# %% ../../nbs/src/label/job.ipynb #b131fe29
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from ..data.selection import first_words, pool_of, text_id
 from ..data.splitting.recut import for_prediction
 from ..data.splitting.splitter import Splitter
 from ..errors import DataWarning, InputError
-from .choosing import Lead
+from .choosing import Candidate
 from .listed import Listed, first_matches
 from ..learn.prepare.old_model import OldModel
 from ..learn.prepare.settings import DEFAULT_ENCODER
@@ -28,7 +28,7 @@ from ..taxonomy import Taxonomy
 if TYPE_CHECKING:
     from te_ner.learn.teachers.span_classifier.reading import Reader
 
-# %% ../../nbs/src/label/job.ipynb #fde4dd4d
+# %% ../../nbs/src/label/job.ipynb #c0c12862
 MOST_WORDS = 3_000_000
 
 
@@ -36,8 +36,8 @@ MOST_WORDS = 3_000_000
 class Job:
     name: str
     pool: Sequence[Sentence]
-    examples: Sequence[Sequence[Lead]]  # the first matches of each
-    terms: Sequence[Sequence[Lead]]
+    examples: Sequence[Sequence[Candidate]]  # the first matches of each
+    terms: Sequence[Sequence[Candidate]]
     listed: Listed  # both
     old: OldModel | None = None
     parent: str | None = None
@@ -65,10 +65,10 @@ class Job:
         "In the model's words."
         return for_prediction(self.pool[place], self.splitter)
 
-# %% ../../nbs/src/label/job.ipynb #470f9603
+# %% ../../nbs/src/label/job.ipynb #e484e336
 def _matched(
     pool: Sequence[Sentence], examples: Sequence[str], terms: Sequence[str]
-) -> tuple[list[list[Lead]], list[list[Lead]]]:
+) -> tuple[list[list[Candidate]], list[list[Candidate]]]:
     found = first_matches(Listed(examples), pool)
     for name in (name for name in examples if name not in found):  # it may stand inside a longer example
         found |= first_matches(Listed([name]), pool)
@@ -121,7 +121,7 @@ def make_job(
         warnings.warn(f"{cause}: the limit is {MOST_WORDS:,} words", DataWarning, stacklevel=3)
     return job
 
-# %% ../../nbs/src/label/job.ipynb #191d5bf4
+# %% ../../nbs/src/label/job.ipynb #82c96875
 def load_reader(job: Job) -> "Reader":
     from te_ner.learn.fit.encoder import load_old
     from te_ner.learn.teachers.span_classifier.reading import Reader  # these need torch
@@ -130,7 +130,8 @@ def load_reader(job: Job) -> "Reader":
     from te_ner.model.networks.pretrained import Pretrained
 
     device, space = pick_device(job.device), LabelSpace(job.old.labels if job.old else [])
-    if old := load_old(job.old, space, device) if job.old else None:
+    old = load_old(job.old, space, device) if job.old else None
+    if old:
         old.splitter = job.splitter
     own = job.encoder or DEFAULT_ENCODER
     encoder = (

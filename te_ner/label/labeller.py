@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_labeller', 'Labeller']
 
-# %% ../../nbs/src/label/labeller.ipynb #2912bc07
+# %% ../../nbs/src/label/labeller.ipynb #eac06aaf
 import os
 import sys
 import webbrowser
@@ -25,8 +25,8 @@ from .answers import Answers
 from .asking import questions
 from .checking import checks, estimate, verdicts
 from .job import Job, load_reader, make_job
-from .learner import Learner, Pool, advice, leads_in
-from .state import Desk, Outcome
+from .learner import Learner, Pool, advice, candidates_in
+from .state import LabellingState, Outcome
 from ..learn.expand import expand, open_old_model
 from ..model.folder import MANIFEST
 from ..model.tagger import Tagger, as_sentences
@@ -39,14 +39,14 @@ from ..support.progress import progress_bar
 if TYPE_CHECKING:
     from anywidget import AnyWidget
 
-# %% ../../nbs/src/label/labeller.ipynb #99e99aa2
+# %% ../../nbs/src/label/labeller.ipynb #a9ca83b0
 def _claim(path: Path) -> FileLock:
+    folder = cache_root() / "claims"
     with caching():
-        (folder := cache_root() / "claims").mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / f"{digest(str(path.resolve()))}.lock", thread_local=False)
     try:
-        (lock := FileLock(folder / f"{digest(str(path.resolve()))}.lock", thread_local=False)).acquire(
-            timeout=0
-        )
+        lock.acquire(timeout=0)
     except Timeout:
         raise InputError(
             "another page is labelling into this file; use it, or stop it", Origin(str(path))
@@ -66,7 +66,7 @@ def load_labeller(model: Tagger | StrPath, job: Job) -> Tagger:
         raise InputError(f"the tagger to check has no type {job.name}")
     return tagger
 
-# %% ../../nbs/src/label/labeller.ipynb #31273ba0
+# %% ../../nbs/src/label/labeller.ipynb #13d167b4
 def _learner(job: Job, progress: bool) -> Learner:
     pool = Pool(job, load_reader(job))
     with progress_bar("Reading", job.size, "texts", progress) as bar:
@@ -76,18 +76,18 @@ def _learner(job: Job, progress: bool) -> Learner:
     return Learner(pool)
 
 
-def _serve(desk: Desk, port: int, browser: bool) -> None:
+def _serve(labelling: LabellingState, port: int, browser: bool) -> None:
     from te_ner.label.server import Server
 
-    server = Server(desk, port)
+    server = Server(labelling, port)
     print(server.url, flush=True)
-    saved = f"Each answer is saved in {desk.answers.path}. Ctrl-C stops, and the same command resumes."
-    print(printable(f"Open that address to label {desk.job.name}. {saved}"), file=sys.stderr, flush=True)
+    saved = f"Each answer is saved in {labelling.answers.path}. Ctrl-C stops, and the same command resumes."
+    print(printable(f"Open that address to label {labelling.job.name}. {saved}"), file=sys.stderr, flush=True)
     if browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
         webbrowser.open(server.url)
     server.run()
 
-# %% ../../nbs/src/label/labeller.ipynb #6d441910
+# %% ../../nbs/src/label/labeller.ipynb #7aa7f8f2
 class _Labelling:
     def __init__(
         self,
@@ -107,10 +107,8 @@ class _Labelling:
         self._answers, self._cleanup = Answers(out, [name, *filter(None, [parent])]), ExitStack()
         self._model = Path(model) if model else Path(out).with_name(f"{Path(out).stem}-model")
         check_destination(self._model, MANIFEST)
-        self._from, old = (
-            from_model,
-            None if from_model is None else open_old_model(from_model, self._cleanup),
-        )
+        self._from = from_model
+        old = None if from_model is None else open_old_model(from_model, self._cleanup)
         started = any(record.spans for record in self._answers.records)
         if not (any(listed) or parent or started or (old and name in old.types)):
             raise InputError(f"name a few mentions of {name} to start from, with --example or --terms")
@@ -118,7 +116,7 @@ class _Labelling:
             name, as_sentences(texts), *listed, old, parent, os.fspath(encoder) if encoder else None, device
         )
         self._learner: Learner | None = None
-        self._desk: Desk | None = None
+        self._labelling: LabellingState | None = None
         self._command = ""
 
     def _ready(self, progress: bool) -> Learner:
@@ -133,11 +131,13 @@ class _Labelling:
         job, records = self._job, self._answers.records
         if check is not None:
             return list(islice(checks(job, load_labeller(check, job), records, count, alone), count))
-        (learner := self._ready(progress)).pool.sweep(classifier := learner.learn(records))
+        learner = self._ready(progress)
+        classifier = learner.learn(records)
+        learner.pool.sweep(classifier)
         shortlist = learner.pool.shortlist(records, count)
-        return list(islice(questions(job, records, leads_in(shortlist, classifier), alone), count))
+        return list(islice(questions(job, records, candidates_in(shortlist, classifier), alone), count))
 
-# %% ../../nbs/src/label/labeller.ipynb #142ec09b
+# %% ../../nbs/src/label/labeller.ipynb #bb2bd64f
 class Labeller(_Labelling):
     "Asks about `type` in `texts`, and keeps the answers as a corpus."
 
@@ -163,12 +163,14 @@ class Labeller(_Labelling):
         options |= {"unlabelled": job.pool, "encoder": job.encoder, "device": job.device}
         return expand(read_corpus(self._answers.path), job.taxonomy, **options)
 
-    def _opened(self) -> Desk:
-        if not self._desk:
+    def _opened(self) -> LabellingState:
+        if not self._labelling:
             self._cleanup.callback(_claim(self._answers.path).release)
-            self._desk = Desk(self._job, self._answers, Outcome(self._model, self.finish, self._command))
-            self._cleanup.callback(self._desk.work.stop)
-        return self._desk
+            self._labelling = LabellingState(
+                self._job, self._answers, Outcome(self._model, self.finish, self._command)
+            )
+            self._cleanup.callback(self._labelling.work.stop)
+        return self._labelling
 
     def serve(self, *, port: int = 0, browser: bool = True) -> None:
         "Run the page on this machine, until Ctrl-C. By default any free port is taken."
@@ -184,7 +186,7 @@ class Labeller(_Labelling):
     def close(self) -> None:
         "Stop the work behind a page or widget, and free the file for another."
         self._cleanup.close()
-        self._desk = None
+        self._labelling = None
 
     def __enter__(self) -> "Labeller":
         return self

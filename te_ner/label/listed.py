@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MATCH', 'Listed', 'first_matches']
 
-# %% ../../nbs/src/label/listed.ipynb #c8945ec1
+# %% ../../nbs/src/label/listed.ipynb #385f6f1b
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ import regex
 
 from ..data.corpus import Sentence
 from ..data.selection import name_key
-from .choosing import Lead
+from .choosing import Candidate
 
 # %% ../../nbs/src/label/listed.ipynb #9476fe9d
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
@@ -28,7 +28,7 @@ def _folded(text: str) -> str:
 def _runs(text: str) -> tuple[str, ...]:
     return tuple(_RUN.findall(_folded(text)))
 
-# %% ../../nbs/src/label/listed.ipynb #e377505d
+# %% ../../nbs/src/label/listed.ipynb #680137a0
 class Listed:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = {runs: name for name in names if (runs := _runs(name))}
@@ -47,21 +47,25 @@ class Listed:
         while first < len(runs):
             end, longest = first + 1, 0
             while end <= len(runs) and runs[first:end] in self._starts:
-                longest, end = end if runs[first:end] in self._names else longest, end + 1
+                if runs[first:end] in self._names:
+                    longest = end
+                end += 1
             if longest:
                 yield parts[first].start(), parts[longest - 1].end(), self._names[runs[first:longest]]
             first = longest or first + 1
 
-# %% ../../nbs/src/label/listed.ipynb #2037a0e7
-MATCH = 0.5  # the score of a match, as a lead
+# %% ../../nbs/src/label/listed.ipynb #03ea888b
+MATCH = 0.5  # the score of a match, as a candidate
 
 
-def first_matches(listed: Listed, pool: Sequence[Sentence]) -> dict[str, list[Lead]]:
+def first_matches(listed: Listed, pool: Sequence[Sentence]) -> dict[str, list[Candidate]]:
     "For each listed name that occurs."
-    alike, unlike = defaultdict[str, list[Lead]](list), defaultdict[str, list[Lead]](list)
+    alike, unlike = defaultdict[str, list[Candidate]](list), defaultdict[str, list[Candidate]](list)
     for i, sentence in enumerate(pool if listed else ()):
         for start, end, name in listed.matches(sentence.text):
             mention = sentence.text[start:end]
-            if len(leads := (unlike if mention.islower() and not name.islower() else alike)[name]) < 6:
-                leads.append(Lead(i, start, end, name_key(mention), MATCH))
+            lost_capitals = mention.islower() and not name.islower()
+            candidates = unlike[name] if lost_capitals else alike[name]
+            if len(candidates) < 6:
+                candidates.append(Candidate(i, start, end, name_key(mention), MATCH))
     return unlike | alike

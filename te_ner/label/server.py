@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_BODY', 'refusal', 'Server']
 
-# %% ../../nbs/src/label/server.ipynb #93490f57
+# %% ../../nbs/src/label/server.ipynb #75528876
 import contextlib
 import json
 import os
@@ -26,7 +26,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from ..errors import InputError
-from .front import Desk, page_file, report_html
+from .front import LabellingState, page_file, report_html
 
 # %% ../../nbs/src/label/server.ipynb #253cafa1
 def refusal(host: str, origin: str | None, path: str, token: str) -> str | None:
@@ -61,7 +61,7 @@ async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Respon
         response.headers.setdefault(name, value)
     return response
 
-# %% ../../nbs/src/label/server.ipynb #62c090da
+# %% ../../nbs/src/label/server.ipynb #a9e39913
 MAX_BODY = 1 << 20
 
 
@@ -77,10 +77,10 @@ async def _message(request: Request) -> Response:
         message = None
     if not isinstance(message, dict):
         return PlainTextResponse("A message must be a JSON object.", 400)
-    state = await run_in_threadpool(request.app.state.desk.handle, message)
+    state = await run_in_threadpool(request.app.state.labelling.handle, message)
     return Response(json.dumps(state), media_type="application/json")
 
-# %% ../../nbs/src/label/server.ipynb #4e69fb47
+# %% ../../nbs/src/label/server.ipynb #e098d1c5
 _FILES = {
     "index.html": "text/html",
     "label.css": "text/css",
@@ -97,10 +97,10 @@ def _file(request: Request) -> Response:
 
 
 def _report(request: Request) -> Response:
-    html = report_html(request.app.state.desk)
+    html = report_html(request.app.state.labelling)
     return HTMLResponse(html, headers={"Content-Security-Policy": _REPORT_POLICY})
 
-# %% ../../nbs/src/label/server.ipynb #a214af8a
+# %% ../../nbs/src/label/server.ipynb #015b49b5
 def _refused(request: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error).encode(errors="replace"), 400)
 
@@ -110,18 +110,18 @@ def _failed(request: Request, error: Exception) -> Response:
     return PlainTextResponse(text, 500, _HEADERS)
 
 
-def _app(desk: Desk, token: str) -> Starlette:
+def _app(labelling: LabellingState, token: str) -> Starlette:
     app = Starlette(
         routes=[
             Route("/{token}/", _file),
-            Route("/{token}/desk", _message, methods=["POST"]),
+            Route("/{token}/message", _message, methods=["POST"]),
             Route("/{token}/report", _report),
             Route("/{token}/{name}", _file),
         ],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guard)],
         exception_handlers={InputError: _refused, Exception: _failed},
     )
-    app.state.desk, app.state.token = desk, token
+    app.state.labelling, app.state.token = labelling, token
     return app
 
 # %% ../../nbs/src/label/server.ipynb #dc440b07
@@ -138,16 +138,16 @@ def _listen(port: int) -> socket.socket:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply waits 40 ms.
     return listener
 
-# %% ../../nbs/src/label/server.ipynb #c1fa6759
+# %% ../../nbs/src/label/server.ipynb #6cd0793c
 class Server:
-    "The page for a desk, at `url`. It serves once, by `run` or from `start` to `stop`."
+    "The page for a labelling state, at `url`. It serves once, by `run` or from `start` to `stop`."
 
-    def __init__(self, desk: Desk, port: int = 0) -> None:
+    def __init__(self, labelling: LabellingState, port: int = 0) -> None:
         self._socket, token = _listen(port), secrets.token_urlsafe(18)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{token}/"
         quiet: dict = {"log_config": None, "log_level": "error", "access_log": False}
         plain: dict = {"ws": "none", "lifespan": "off", "loop": "asyncio", "proxy_headers": False}
-        config = uvicorn.Config(_app(desk, token), timeout_graceful_shutdown=2, **quiet, **plain)
+        config = uvicorn.Config(_app(labelling, token), timeout_graceful_shutdown=2, **quiet, **plain)
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
 

@@ -5,32 +5,32 @@
 # %% auto #0
 __all__ = ['reply', 'widget']
 
-# %% ../../nbs/src/label/widget.ipynb #5fe00cec
+# %% ../../nbs/src/label/widget.ipynb #1148c6b8
 import logging
 from typing import Any
 
 from ..errors import InputError
-from .front import Desk, page_file, report_html
+from .front import LabellingState, page_file, report_html
 
-# %% ../../nbs/src/label/widget.ipynb #b238d9e4
-def reply(desk: Desk, request: dict[str, Any]) -> dict[str, Any]:
+# %% ../../nbs/src/label/widget.ipynb #b15f5169
+def reply(labelling: LabellingState, request: dict[str, Any]) -> dict[str, Any]:
     "The state, the report or an error, with the request's ticket."
     content: dict[str, Any]
     try:
         if request.get("report"):
-            content = {"report": report_html(desk)}
+            content = {"report": report_html(labelling)}
         else:
-            content = {"state": desk.handle(request["message"])}
+            content = {"state": labelling.handle(request["message"])}
     except InputError as error:
         content = {"error": str(error)}
     except Exception as error:
-        logging.getLogger(__name__).exception("The desk failed.")
+        logging.getLogger(__name__).exception("The labelling state failed.")
         content = {"error": f"te_ner failed with {error!r}. The notebook's log has the details."}
     return {"ticket": request.get("ticket"), **content}
 
-# %% ../../nbs/src/label/widget.ipynb #127729ea
-def widget(desk: Desk) -> Any:
-    "A Jupyter widget that shows the page for `desk`."
+# %% ../../nbs/src/label/widget.ipynb #23359925
+def widget(labelling: LabellingState) -> Any:
+    "A Jupyter widget that shows the page for `labelling`."
     try:
         from anywidget import AnyWidget
     except ImportError:
@@ -43,5 +43,5 @@ def widget(desk: Desk) -> Any:
         _css = page_file("label.css")
 
     shown = LabelWidget()
-    shown.on_msg(lambda _, request, buffers: shown.send(reply(desk, request)))
+    shown.on_msg(lambda _, request, buffers: shown.send(reply(labelling, request)))
     return shown

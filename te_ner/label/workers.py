@@ -5,27 +5,27 @@
 # %% auto #0
 __all__ = ['Workers']
 
-# %% ../../nbs/src/label/workers.ipynb #8e13d768
+# %% ../../nbs/src/label/workers.ipynb #d6bb5f40
 from collections.abc import Callable, Sequence
 from threading import Condition, Thread
 
 from ..data.corpus import Sentence
-from .choosing import Lead
+from .choosing import Candidate
 from .job import Job, load_reader
-from .learner import Learner, Pool, advice, leads_in
+from .learner import Learner, Pool, advice, candidates_in
 from ..learn.teachers.span_classifier.learning import SpanClassifier
 from ..learn.teachers.span_classifier.words import Words
 
-# %% ../../nbs/src/label/workers.ipynb #b94eff87
+# %% ../../nbs/src/label/workers.ipynb #3ad23963
 class _Shared:
     def __init__(self, job: Job, records: Sequence[Sentence]) -> None:
         self.job, self.changed, self.stopped, self.paused = job, Condition(), False, False
-        self.records, self.leads, self.read = records, list[Lead](), 0
-        self.learned: Sequence[Sentence] | None = None  # the records behind `leads`
+        self.records, self.candidates, self.read = records, list[Candidate](), 0
+        self.learned: Sequence[Sentence] | None = None  # the records behind `candidates`
         self.learner: Learner | None = None
         self.classifier: SpanClassifier | None = None
         self.shortlist: tuple[list[int], Words] | None = None
-        self.listed: object = None  # the shortlist behind `leads`
+        self.listed: object = None  # the shortlist behind `candidates`
         self.advice: str | None = None
         self.error: Exception | None = None
         self.idle = False  # whether the shortlist is that of the whole pool, by this span classifier
@@ -41,9 +41,10 @@ class _Shared:
             self.changed.wait_for(lambda: self.stopped or ready(), seconds)
         return not self.stopped
 
-# %% ../../nbs/src/label/workers.ipynb #0e76e1a8
+# %% ../../nbs/src/label/workers.ipynb #0ae98724
 def _read(work: _Shared) -> None:
-    (pool := Pool(work.job, load_reader(work.job))).read_more()
+    pool = Pool(work.job, load_reader(work.job))
+    pool.read_more()
     learner, advised = Learner(pool), -1
     work.update(learner=learner, classifier=learner.learn(work.records), read=len(pool))
     while work.wait(lambda: not work.paused and not work.idle) and (classifier := work.classifier):
@@ -70,10 +71,11 @@ def _learn(work: _Shared) -> None:
         and (shortlist := work.shortlist)
     ):
         if work.learned is not (records := work.records):
-            work.update(classifier=(classifier := work.learner.learn(records, classifier)), idle=False)
-        work.update(leads=leads_in(shortlist, classifier), learned=records, listed=shortlist)
+            classifier = work.learner.learn(records, classifier)
+            work.update(classifier=classifier, idle=False)
+        work.update(candidates=candidates_in(shortlist, classifier), learned=records, listed=shortlist)
 
-# %% ../../nbs/src/label/workers.ipynb #21c13da6
+# %% ../../nbs/src/label/workers.ipynb #f546f8e9
 class Workers(_Shared):
     def __init__(self, job: Job, records: Sequence[Sentence]) -> None:
         super().__init__(job, records)
@@ -94,7 +96,7 @@ class Workers(_Shared):
 
     @property
     def settled(self) -> bool:
-        "Whether waiting would bring no other leads."
+        "Whether waiting would bring no other candidates."
         return self.idle and self.learned is self.records and self.listed is self.shortlist
 
     def stop(self) -> None:

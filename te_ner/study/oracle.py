@@ -19,18 +19,18 @@ def five_names(gold: Corpus, draw: int) -> list[str]:
     counts = Counter(sentence.mention(span) for sentence in gold for span in sentence.spans)
     return random.Random(draw).sample([name for name, _ in counts.most_common(20)], 5)
 
-# %% ../../nbs/src/study/oracle.ipynb #4770a37b
-def _answer(asked: Sentence, truth: Sentence, alone: bool) -> Sentence:
+# %% ../../nbs/src/study/oracle.ipynb #2f152c87
+def _answer(question: Sentence, truth: Sentence, alone: bool) -> Sentence:
     if not alone:
-        return replace(asked, spans=truth.spans)
-    (span,) = asked.spans
+        return replace(question, spans=truth.spans)
+    (span,) = question.spans
     yes = any(span.start < other.end and other.start < span.end for other in truth.spans)
-    return asked if yes else replace(asked, spans=(), rejected=asked.spans)
+    return question if yes else replace(question, spans=(), rejected=question.spans)
 
 
 def play(labeller: Labeller, gold: Corpus, answers: int, batch: int = 5) -> None:
     "Answer, `batch` questions at a time, until there are so many `answers`. `gold` has the one type."
     truths, file = {text_id(sentence): sentence for sentence in gold}, labeller._answers
     while (left := answers - len(file.records)) > 0 and (questions := labeller.next(min(batch, left))):
-        for asked in questions:
-            file.add(_answer(asked, truths[text_id(asked)], bool(labeller._job.parent)))
+        for question in questions:
+            file.add(_answer(question, truths[text_id(question)], bool(labeller._job.parent)))

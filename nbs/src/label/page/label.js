@@ -1,5 +1,5 @@
-// The labelling page. The desk holds all state but the edits to the question on screen.
-// Only the constant LAYOUT is parsed as HTML: whatever comes from the desk is set as text.
+// The labelling page. Python holds all state but the edits to the question on screen.
+// Only the constant LAYOUT is parsed as HTML: whatever comes from Python is set as text.
 
 const LAYOUT = `
 <header class="tn-top">
@@ -461,7 +461,7 @@ export function mount(host, { send, report, tab = false }) {
     root.classList.toggle("tn-gone", Boolean(trouble.gone));
     if (!state) return;
     const focused = root.getRootNode().activeElement;
-    const asked = editor.question;
+    const before = editor.question;
     const question = ["asking", "checking"].includes(state.phase) ? state.question : null;
     const result = state.phase === "finished" ? state.result : null;
     if (tab) document.title = `${state.type} · te-ner label`;
@@ -474,10 +474,10 @@ export function mount(host, { send, report, tab = false }) {
     drawProgress();
     // The focus moves only if what had it is gone, or if a new question finds it on nothing in particular.
     const idle = focused === root || (tab && focused === document.body);
-    if (idle ? editor.question !== asked : root.contains(focused) && focused.closest("[hidden]")) focusWork();
+    if (idle ? editor.question !== before : root.contains(focused) && focused.closest("[hidden]")) focusWork();
   }
 
-  // Talking to the desk
+  // Talking to the labelling state
 
   function schedule() {
     clearTimeout(timer);

@@ -7,7 +7,7 @@ const GONE =
 
 async function send(message) {
   try {
-    const response = await fetch("desk", {
+    const response = await fetch("message", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(message),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RAISE', 'SpanClassifier', 'refit', 'learn', 'unsearched', 'for_tagging']
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #236359a1
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #22489969
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -21,7 +21,7 @@ from te_ner.learn.teachers.span_classifier.spans import (
     ROLES,
     Find,
     best_spans,
-    candidates,
+    eligible,
     role_slopes,
     span_scores,
     touching,
@@ -69,8 +69,10 @@ def _known(words: Words, name: str) -> tuple[np.ndarray, np.ndarray]:
                 marked[span.end - span.start - 1, start + span.start] = True
     return marked, touching(~(allowed[:, 0] & allowed[:, 1]))
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #6c8c969b
-_UNASKED, _HINT, _POSSIBLE, _SURE = 0.4, 0.3, -2.25, 2.25
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #06b1b90c
+_UNSELECTED, _HINT = 0.4, 0.3  # weights, beside 1 for an answer
+_POSSIBLE, _SURE = -2.25, 2.25  # scores
+_RARE_RAISE = 0.75
 
 
 def _rare_subtype(answers: Words) -> bool:
@@ -81,46 +83,46 @@ def _rare_subtype(answers: Words) -> bool:
 def _examples(
     name: str, parts: Sequence[Words], before: SpanClassifier | None
 ) -> tuple[Words, np.ndarray, np.ndarray]:
-    words, (_, hinted, unasked) = joined(parts), np.cumsum([0, *(len(part.rows) for part in parts[:2])])
+    words = joined(parts)
+    hinted, unselected = np.cumsum([len(part.rows) for part in parts[:2]])
     marked, settled = _known(words, name)
     possible, at = np.zeros(len(words.rows), bool), np.arange(len(words.rows))
     for find in before.finds(words, _SURE if _rare_subtype(parts[0]) else _POSSIBLE) if before else ():
         possible[words.starts[find.text] :][find.start : find.end] = True
-    weak = np.float32(_UNASKED) * (~touching(possible) & (at >= unasked))
+    weak = np.float32(_UNSELECTED) * (~touching(possible) & (at >= unselected))
     weights = np.where(settled, np.where(at < hinted, np.float32(1), np.float32(_HINT)), weak)
-    return words, marked, weights * (candidates(words) | marked)
+    return words, marked, weights * (eligible(words) | marked)
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #93296c5f
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #10d98e5e
 def refit(
-    name: str, answers: Words, hints: Words, unasked: Words, before: SpanClassifier | None, steps: int = 12
+    name: str, answers: Words, hints: Words, unselected: Words, before: SpanClassifier | None, steps: int = 12
 ) -> SpanClassifier:
-    "All spans of these sentences are of the type `name`. The `unasked` ones looked for nothing."
-    words, marked, weights = _examples(name, [answers, hints, unasked], before)
+    "All spans of these sentences are of the type `name`. The `unselected` ones looked for nothing."
+    words, marked, weights = _examples(name, [answers, hints, unselected], before)
     features = words.features()
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         scores = _scores(words, features, point.astype(np.float32)).clip(-60, 60)
         odds = np.exp(scores)
         value, slopes = weights * (np.log1p(odds) - marked * scores), weights * (odds / (1 + odds) - marked)
-        by_role, by_length = (
-            role_slopes(words, slopes) @ features * _spreads(features.shape[1]),
-            slopes.sum(1),
-        )
+        by_role = role_slopes(words, slopes) @ features * _spreads(features.shape[1])
+        by_length = slopes.sum(1)
         slope = np.concatenate([by_role.ravel(), by_length, [5 * by_length.sum()]])
         return float(value.sum(dtype=np.float64) + point @ point / 2), slope + point
 
     start = before.weights if before else np.zeros(ROLES * features.shape[1] + LONGEST + 1)
     fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps})
     names = (name_at(s, span.start, span.end) for s in answers.sentences for span in s.spans)
-    return SpanClassifier(
-        fitted.x.astype(np.float32), frozenset(names), RAISE + 0.75 * _rare_subtype(answers)
-    )
+    lift = RAISE + _RARE_RAISE if _rare_subtype(answers) else RAISE
+    return SpanClassifier(fitted.x.astype(np.float32), frozenset(names), lift)
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #c5991af5
-def learn(name: str, answers: Words, hints: Words, unasked: Words) -> SpanClassifier:
-    classifier = refit(name, answers, hints, unasked.select(range(len(unasked.sentences) // 8)), None, 20)
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #dac176ef
+def learn(name: str, answers: Words, hints: Words, unselected: Words) -> SpanClassifier:
+    classifier = refit(
+        name, answers, hints, unselected.select(range(len(unselected.sentences) // 8)), None, 20
+    )
     for _ in range(2):
-        classifier = refit(name, answers, hints, unasked, classifier, 15)
+        classifier = refit(name, answers, hints, unselected, classifier, 15)
     return classifier
 
 

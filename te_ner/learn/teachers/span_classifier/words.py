@@ -15,7 +15,7 @@ import numpy as np
 
 from ....data.corpus import Sentence
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #faece831
+# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #327cc15e
 @dataclass(frozen=True)
 class Basis:
     origin: np.ndarray
@@ -28,7 +28,8 @@ class Basis:
 
 
 def learn_basis(tokens: Sequence[str], vectors: np.ndarray, size: int = 256) -> Basis:
-    counts = Counter(lower := [token.lower() for token in tokens])
+    lower = [token.lower() for token in tokens]
+    counts = Counter(lower)
     weights = np.array([1 / counts[token] for token in lower], np.float32)
     origin = weights @ vectors.astype(np.float32) / weights.sum()
     centred = (vectors - origin) * np.sqrt(weights / weights.sum())[:, None]
