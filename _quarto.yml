@@ -75,6 +75,8 @@ website:
               - src/learn/fit/sequence_loss.ipynb
               - src/learn/targets/share.ipynb
               - src/learn/targets/subtypes.ipynb
+              - src/learn/teachers/language_model/cloze.ipynb
+              - src/learn/teachers/language_model/prior.ipynb
               - src/learn/teachers/span_classifier/words.ipynb
               - src/learn/teachers/span_classifier/spans.ipynb
               - src/learn/teachers/span_classifier/learning.ipynb

@@ -24,7 +24,7 @@ from .errors import DataWarning, InputError, Origin
 from .support.display import some
 from .support.files import StrPath, bounded, read_lines, writing
 
-# %% ../nbs/src/taxonomy.ipynb #5b9df2fa
+# %% ../nbs/src/taxonomy.ipynb #d07d28ba
 def _names(value: Any, key: str) -> list[str]:
     if not isinstance(value, list | tuple) or not all(
         isinstance(name, str) and name.strip() for name in value
@@ -49,6 +49,14 @@ def _table(value: Any, key: str, known: Sequence[str] = ()) -> Mapping[str, Any]
     if stray := [name for name in value if known and name not in known]:
         raise RelationError(f"unknown key {stray[0]!r} in {key}, which takes {', '.join(known)}", stray[:1])
     return value
+
+
+def _descriptions(value: Any) -> dict[str, str]:
+    for name, text in _table(value, "descriptions").items():
+        if not isinstance(text, str) or not re.search(r"\w", text):
+            cause = f'the description of {name} must be text, like "school, university", not {text!r}'
+            raise RelationError(cause, [name])
+    return {type_name(name): text for name, text in value.items()}
 
 
 def _rules(value: Any, key: str, known: Sequence[str]) -> dict[str, Any]:
@@ -124,8 +132,8 @@ def follow_rules(rules: Mapping[str, Any], corpus: Corpus, relations: Relations,
     ruled = [_narrowest(relabelled(sentence, becomes, sources), relations) for sentence in sentences]
     return replace(corpus, sentences=ruled, types=types)
 
-# %% ../nbs/src/taxonomy.ipynb #52a4cc72
-_KEYS = ("subtypes", "overlaps", "disjoint", "corpus", "model")
+# %% ../nbs/src/taxonomy.ipynb #c7622b07
+_KEYS = ("subtypes", "overlaps", "disjoint", "descriptions", "corpus", "model")
 
 
 @dataclass
@@ -137,6 +145,7 @@ class Taxonomy:
     disjoint: Sequence[Sequence[str]] = ()  # pairs that would otherwise inherit an overlap
     corpus: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # rename, ignore, types, by file
     model: Mapping[str, Any] = field(default_factory=dict)  # rename, ignore, for a model in place of a corpus
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # nouns for a type, with commas between
     _source: _Source = field(default=_Source(), init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -145,6 +154,7 @@ class Taxonomy:
         tables = _table(self.corpus, "corpus").items()
         self.corpus = {k: _rules(v, f'[corpus."{k}"]', ("rename", "ignore", "types")) for k, v in tables}
         self.model = _rules(self.model, "[model]", ("rename", "ignore"))
+        self.descriptions = _descriptions(self.descriptions)
         self._relations()
 
     def _relations(self) -> Relations:
@@ -181,14 +191,20 @@ class Taxonomy:
         "The sets of `types` that one mention can hold. The relations may name no other type."
         return _checked_labels(self, set(types))
 
+    def description(self, name: str) -> str:
+        "What a language model is told of a type: its description, or else its name as words."
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).replace("/", ", ")
+        return self.descriptions.get(name, words.lower())
+
     def apply(self, corpus: Corpus) -> Corpus:
         "`corpus` under its rules. Each span also gains those of its ancestors that the corpus looked for."
         rules = self.corpus.get(key_for(corpus, self.corpus, self._source) or "", {})
         return follow_rules(rules, corpus, self._relations(), self._source)
 
-# %% ../nbs/src/taxonomy.ipynb #10ba39ba
+# %% ../nbs/src/taxonomy.ipynb #0e379abd
 def _checked_labels(taxonomy: Taxonomy, types: set[str]) -> list[tuple[str, ...]]:
     groups = [taxonomy.subtypes, *taxonomy.subtypes.values(), *taxonomy.overlaps, *taxonomy.disjoint]
+    groups.append(taxonomy.descriptions)
     if unknown := [name for group in groups for name in group if name not in types]:
         cause = f"unknown type {unknown[0]!r}: after renaming, the corpora have {some(sorted(types))}"
         hint = "If it is a model's type, the command needs --from, or else no taxonomy"

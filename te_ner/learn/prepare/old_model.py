@@ -106,7 +106,7 @@ def relations_of(labels: Sequence[Label]) -> Taxonomy:
     disjoint = [pair for pair in combinations(types, 2) if implied.compatible(*pair) and pair not in together]
     return Taxonomy(subtypes, overlaps, disjoint)
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #6e66616f
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #d7c3e548
 def _union(first: Sequence[Sequence[str]], second: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     return list({frozenset(pair): pair for pair in (*first, *second)}.values())
 
@@ -125,6 +125,6 @@ def inherit(old: OldModel, taxonomy: Taxonomy) -> tuple[OldModel, Taxonomy]:
         for parent in (*own.subtypes, *taxonomy.subtypes)
     }
     pairs = _union(own.overlaps, taxonomy.overlaps), _union(own.disjoint, taxonomy.disjoint)
-    joined = Taxonomy(subtypes, *pairs, taxonomy.corpus, taxonomy.model)
+    joined = Taxonomy(subtypes, *pairs, taxonomy.corpus, taxonomy.model, taxonomy.descriptions)
     joined._source = taxonomy._source
     return old, joined
