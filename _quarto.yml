@@ -148,6 +148,7 @@ website:
                 contents:
                   - src/data/readers/sources.ipynb
                   - src/data/readers/reading.ipynb
+                  - src/data/readers/folders.ipynb
                   - src/data/tags.ipynb
                   - src/data/readers/conll.ipynb
                   - src/data/readers/conll_layout.ipynb
@@ -160,6 +161,11 @@ website:
                   - src/data/readers/prodigy.ipynb
                   - src/data/readers/label_studio.ipynb
                   - src/data/readers/pre_annotations.ipynb
+                  - src/data/readers/gliner.ipynb
+                  - src/data/readers/pairs.ipynb
+                  - src/data/readers/webanno.ipynb
+                  - src/data/readers/pubtator.ipynb
+                  - src/data/readers/piped.ipynb
                   - src/data/readers/standoff.ipynb
                   - src/data/readers/xml_elements.ipynb
                   - src/data/readers/datasets.ipynb
@@ -312,7 +318,7 @@ website:
               - section: Plumbing
                 contents: [src/cli.ipynb, src/commands/options.ipynb, src/commands/data.ipynb, src/commands/learn.ipynb, src/commands/predict.ipynb, src/commands/model.ipynb, src/commands/demo.ipynb, src/support/display.ipynb, src/support/progress.ipynb]
               - section: Files
-                contents: [src/support/files/api.ipynb, src/support/extras.ipynb, src/support/files/lines.ipynb, src/support/files/rows.ipynb, src/support/files/staging.ipynb, src/support/files/output.ipynb, src/support/files/manifest.ipynb, src/support/files/folders.ipynb]
+                contents: [src/support/files/api.ipynb, src/support/extras.ipynb, src/support/cluster.ipynb, src/support/files/lines.ipynb, src/support/files/rows.ipynb, src/support/files/staging.ipynb, src/support/files/output.ipynb, src/support/files/manifest.ipynb, src/support/files/folders.ipynb]
       - section: The study
         contents:
           - results/index.ipynb

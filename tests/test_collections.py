@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -81,6 +82,7 @@ def test_a_subtype_under_its_threshold_becomes_its_parent(cli, write):
         ("docs --out o --workers 0", "at least 1"),
         ("docs --out o --workers 1 --scheduler unused", "not both"),
         ("docs --out docs", "choose another"),
+        ("docs --out - --workers 2", "need --out"),
         ("- --out o", "a pipe cannot be read again"),
     ],
 )
@@ -92,10 +94,10 @@ def test_bad_input_writes_nothing(cli, docs, options, message):
 def test_shards_hold_what_is_printed_and_list_what_is_unreadable(cli, write, docs):
     expected = gist(records(cli("predict", MODEL, docs).out))
     write("docs/05b.txt", b"fine\n" * 100 + "Malmö".encode("latin-1"))
-    result = cli("predict", MODEL, docs, "absent.txt", "docs/00.txt", "--out", "out")
+    result = cli("predict", MODEL, docs, "docs/00.txt", "--out", "out")
     assert result.code == 1 and "05b.txt:101" in result.err and gist(written("out")) == expected
     summary = json.loads(Path("out/summary.json").read_text())
-    assert summary["complete"] and list(summary["unreadable"]) == ["docs/05b.txt", "absent.txt"]
+    assert summary["complete"] and list(summary["unreadable"]) == ["docs/05b.txt"]
 
 
 def test_a_rerun_does_only_what_is_missing_or_has_changed(write, docs):
@@ -120,6 +122,67 @@ def test_a_rerun_does_only_what_is_missing_or_has_changed(write, docs):
     assert redone(threshold={"ACTOR": 1}) == (total, total)
 
 
+@pytest.mark.parametrize("mistake", ["dcos", "empty", "absent.txt", "unmounted"])
+def test_a_mistyped_input_leaves_the_results_as_they_were(cli, write, docs, mistake):
+    def state():
+        return {path: path.read_bytes() for path in Path("out").iterdir()}
+
+    predict_shards(MODEL, [write("first.txt", TEXT), docs], "out")
+    before = state()
+    Path("empty").mkdir()
+    write("unmounted/a.txt", TEXT)
+    Path("unmounted/more").symlink_to("gone")
+    result = cli("predict", MODEL, "first.txt", mistake, "--out", "out")
+    assert result.code == 2 and mistake in result.err and state() == before
+
+
+@pytest.mark.parametrize("to", ["jsonl", "label-studio"])
+@pytest.mark.filterwarnings("ignore:Label Studio refuses")
+def test_a_shard_that_was_emptied_or_cut_short_is_made_again(docs, to):
+    files = predict_shards(MODEL, docs, "out", to=to).files
+    whole = [path.read_bytes() for path in files]
+    files[0].write_bytes(b"")
+    files[1].write_bytes(whole[1][:-2])
+    assert predict_shards(MODEL, docs, "out", to=to).skipped == len(files) - 2
+    assert [path.read_bytes() for path in files] == whole
+
+
+def test_a_dash_is_standard_output_and_no_folder(cli, docs):
+    assert len(records(cli("predict", MODEL, docs, "--out", "-").out)) == 48
+    with pytest.raises(InputError, match="standard output"):
+        predict_shards(MODEL, docs, "-")
+    assert not Path("-").exists()
+
+
+def test_a_folder_of_texts_may_hold_links_and_other_files(cli, write):
+    write("notes/a.txt", TEXT), write("notes/metadata.xml", "<notes/>"), write("older/b.md", TEXT)
+    Path("notes/older").symlink_to("../older")
+    Path("older/back").symlink_to("../notes")
+    result = cli("predict", MODEL, "notes")
+    assert [x["file"] for x in records(result.out)] == ["notes/a.txt", "notes/older/b.md"]
+    assert result.code == 0 and "not notes/metadata.xml" in result.err
+
+
+def test_workers_end_when_their_command_is_killed():
+    program = """import os, time
+from te_ner.model.collection.workers import local_pool
+with local_pool(1) as (executor, _):
+    print(executor.submit(os.getpid).result(), flush=True)
+    executor.submit(time.sleep, 600).result()"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as command:
+        try:
+            worker = psutil.Process(int(command.stdout.readline()))
+        finally:
+            command.kill()
+        with ThreadPoolExecutor(1) as reader:
+            try:
+                assert reader.submit(command.stdout.read).result(60) == b""  # every process has closed it
+            finally:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+
+
+@pytest.mark.filterwarnings("ignore:Label Studio refuses")
 def test_a_folder_takes_one_run_at_a_time(docs):
     done = predict_shards(MODEL, docs, "out", to="label-studio")
     assert sum(len(json.loads(path.read_text())) for path in done.files) == done.texts == 48

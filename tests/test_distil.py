@@ -52,6 +52,15 @@ def test_a_pipeline_finds_the_same(saved, toy, strategy):
     assert "auto_map" not in (saved / "config.json").read_text()
 
 
+def test_a_pipeline_reads_a_long_text_in_windows_of_the_trained_length(saved, toy):
+    from transformers import pipeline
+
+    tag = pipeline("token-classification", str(saved), aggregation_strategy="first", stride=32)
+    text = " ".join(x.text for x in toy.full.sentences[:60])
+    assert tag.tokenizer.model_max_length == 64 < len(tag.tokenizer.tokenize(text)) / 4
+    assert max(x["end"] for x in tag(text)) > 0.9 * len(text)
+
+
 def test_the_card_explains_joint_labels(saved, teacher):
     text, joint = (saved / "README.md").read_text(), max(teacher.labels, key=len)
     assert f"| `{':'.join(joint)}` | `{joint[0]}` and `{joint[1]}` |" in text and "no accuracy" in text

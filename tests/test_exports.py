@@ -197,7 +197,7 @@ def test_a_bad_export_is_refused_with_its_place(write, name, content, message):
             prodigy([]),
             prodigy(answer="reject"),
             prodigy(answer="ignore"),
-            prodigy([], _view_id="ner"),
+            prodigy([], _view_id="ner", answer="reject"),
             {"text": TEXT, "_input_hash": 1},
         ],
     ],

@@ -32,8 +32,8 @@ def texts(path):
     "name, content, message",
     [
         ("a.conll", "Mira\tB-PER\nmet\tO\n\tB-PER\n", "a.conll:3: .*the word is empty"),
-        ("a.conll", "Mira\tB-PER\n\tO\n", "a.conll:2: .*the word is empty"),
-        ("a.tsv", '"Mira"\t"B-PER"\n""\t"O"\n', "a.tsv:2: .*the word is empty"),
+        ("a.conll", "Mira\tPER\n\tO\nJon\tPER", "a.conll:2: .*the word is empty"),
+        ("a.tsv", '"Mira"\t"B-PER"\n""\t"I-PER"\n', "a.tsv:2: .*the word is empty"),
         ("a.conll", "1\tMira\tB-PER\n2\t\tO\n3\tleft\tO", "a.conll:2: "),
         ("a.csv", "sentence,word,tag\n1,Mira,B-PER\n1,,B-PER", "a.csv:3: .*the word is empty"),
         ("a.gold_conll", ONTO.format(0, "Mira") + ONTO.format(1, ""), ":2: .*is the word empty"),

@@ -354,7 +354,7 @@ def test_prodigy_binary_answers_about_a_text_are_one_sentence(read):
         binary("ignore", span(ZYX, "DRUG")),
         binary("reject", span(ZYX, "DRUG"), _view_id="ner_manual"),
         binary("reject", span(ZYX, "DRUG"), span(MIRA, "PER")),
-        binary("accept"),
+        binary("reject"),
         binary("reject", span(MIRA, "DRUG"), text="Mira left"),
     )
     assert [told(sentence) for sentence in corpus] == [

@@ -1,6 +1,7 @@
 """spaCy pipelines as models, .spacy files, and taggers inside pipelines."""
 
 import json
+import os
 import pickle
 import sys
 import warnings
@@ -9,7 +10,17 @@ from pathlib import Path
 import pytest
 from helpers import corpus_of, found, marked
 
-from te_ner import DataWarning, InputError, Sentence, Span, Tagger, Taxonomy, read_corpus, write_corpus
+from te_ner import (
+    DataWarning,
+    InputError,
+    Sentence,
+    Span,
+    Tagger,
+    Taxonomy,
+    read_corpus,
+    read_texts,
+    write_corpus,
+)
 from te_ner.model.networks.pipeline_names import toy_pipeline
 
 spacy = pytest.importorskip("spacy")
@@ -103,6 +114,47 @@ def test_the_component_adds_its_types_and_travels_with_the_pipeline(write, grown
         grown[0].export("both", to="spacy")
 
 
+def test_the_component_is_scored_and_saves_its_labels_before_first_use(write, rules):
+    import te_ner.bridges.component  # noqa: F401
+
+    (nlp := spacy.blank("en")).add_pipe("te_ner", config={"model": rules})
+    nlp.to_disk("saved")
+    assert json.loads(Path("saved/meta.json").read_text())["labels"] == {"te_ner": ["GPE", "ORG", "PERSON"]}
+    gold = {"entities": [(0, 3, "PERSON"), (9, 14, "GPE")]}
+    scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc("Jon left Porto"), gold)])
+    assert (scores["ents_p"], scores["ents_r"], scores["ents_per_type"]["PERSON"]["f"]) == (1, 0.5, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("int8", [False, True])
+def test_the_component_runs_in_two_processes_after_it_ran_on_two_threads(python, write, grown, int8):
+    grown[0].export("model", to="spacy", int8=int8)
+    program = """import multiprocessing, os, signal, sys, spacy, torch
+def give_up(*_):
+    for child in multiprocessing.active_children():
+        child.kill()
+    os._exit(1)
+def types(**options):
+    return [[x._.te_ner_types for x in doc.ents] for doc in nlp.pipe(texts, **options)]
+torch.set_num_threads(2)
+nlp, texts = spacy.load("model"), [" ".join(sys.argv[1:] * 8)] * 4
+torch.ones(1000, 1000).exp().sum()
+found = types()
+signal.signal(signal.SIGALRM, give_up)
+signal.alarm(60)
+assert found[0] and types(n_process=2, batch_size=2) == found
+"""
+    result = python(program, *TRIPS, env=os.environ | {"OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"})
+    assert result.returncode == 0, result.stderr
+
+
+def test_white_space_in_a_doc_bin_is_no_word(write):
+    doc = toy_pipeline()(" Jon  left\n\nLund\t.")
+    spacy.tokens.DocBin(docs=[doc]).to_disk("a.spacy")
+    for (sentence,) in (read_corpus("a.spacy"), read_texts("a.spacy")):
+        assert (sentence.text, sentence.tokens) == (doc.text, ["Jon", "left", "Lund", "."])
+
+
 def test_a_pipeline_can_be_corrected_and_pickled(cli, write, rules):
     write_corpus([marked("[Jon]PERSON left [Porto]GPE")], "fixes.jsonl")
     assert cli("expand", "--from", rules, "--corrections", "fixes.jsonl", "--out", "fixed").code == 0
@@ -191,14 +243,6 @@ def test_a_trained_ner_learns_from_our_file_and_then_teaches(write, train):
     assert (
         found(tagger, "Jon saw Oslo .") == ents(nlp("Jon saw Oslo .")) == [("Jon", "PERSON"), ("Oslo", "GPE")]
     )
-
-
-@pytest.mark.slow
-def test_an_int8_export_runs_in_two_processes(write, grown):
-    grown[0].export("small", to="spacy", int8=True)
-    nlp = spacy.load("small")
-    docs = nlp.pipe(TRIPS, n_process=2, batch_size=2)
-    assert [doc.ents[0]._.te_ner_types for doc in docs] == [nlp(x).ents[0]._.te_ner_types for x in TRIPS]
 
 
 @pytest.mark.slow

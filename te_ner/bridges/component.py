@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['Component', 'make_component']
 
-# %% ../../nbs/src/bridges/component.ipynb #52d55919
+# %% ../../nbs/src/bridges/component.ipynb #aa2497de
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -14,7 +16,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import srsly
 from spacy.language import Language
+from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.util import minibatch
 
 import te_ner
@@ -82,7 +86,15 @@ class _Holder:
         self.tagger = from_files(files, self.device or "cpu", None)
         return self
 
-# %% ../../nbs/src/bridges/component.ipynb #b9a6c7f1
+# %% ../../nbs/src/bridges/component.ipynb #ea1cf9ed
+_IMPORTED_IN = os.getpid()
+
+
+def _one_thread_if_forked() -> None:
+    if os.getpid() != _IMPORTED_IN and "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+
+# %% ../../nbs/src/bridges/component.ipynb #1f546819
 @dataclass(eq=False)
 class Component(_Holder):
     types: Sequence[str] | None = None
@@ -105,10 +117,12 @@ class Component(_Holder):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        "Those that it can give to `doc.ents`. spaCy asks before it has loaded a saved tagger, too."
-        if "tagger" not in vars(self):
+        "Those that it can give to `doc.ents`."
+        try:
+            wanted = self.wanted
+        except InputError:  # `spacy.load` asks before it hands over the saved tagger; using it raises again
             return ()
-        return tuple(sorted({_name(x, self.label) for x in self.tagger.labels if self.wanted & {*x}}))
+        return tuple(sorted({_name(x, self.label) for x in self.tagger.labels if wanted & {*x}}))
 
     def set_annotations(self, doc: Doc, tagged: "Sentence") -> Doc:
         wanted = self.wanted
@@ -124,6 +138,7 @@ class Component(_Holder):
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        _one_thread_if_forked()
         for batch in minibatch(docs, batch_size):
             tagged = self.tagger.annotate([doc.text for doc in batch], threshold=self.threshold)
             yield from map(self.set_annotations, batch, tagged)
@@ -131,7 +146,11 @@ class Component(_Holder):
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
-# %% ../../nbs/src/bridges/component.ipynb #f0e09a8c
+    def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+        "For `nlp.evaluate`: the scores of `doc.ents`, as spaCy's own recogniser reports them."
+        return get_ner_prf(examples)
+
+# %% ../../nbs/src/bridges/component.ipynb #5ee02855
 _DEFAULTS = {field.name: field.default for field in fields(Component)}
 
 
@@ -150,4 +169,11 @@ def make_component(
 
 if not Language.has_factory(COMPONENT):  # this notebook and its module may meet in one process
     _ASSIGNS = ["doc.ents", "token.ent_type", "token.ent_iob"]
-    Language.factory(COMPONENT, assigns=_ASSIGNS, default_config=_DEFAULTS, func=make_component)
+    _WEIGHTS: dict[str, Any] = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
+    Language.factory(
+        COMPONENT,
+        assigns=_ASSIGNS,
+        default_config=_DEFAULTS,
+        default_score_weights=_WEIGHTS,
+        func=make_component,
+    )

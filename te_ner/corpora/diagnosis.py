@@ -215,10 +215,10 @@ def _unlabelled(corpora: Sequence[Corpus]) -> list[Finding]:
                 ranked.append((-len(at) / len(places), finding))
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
-# %% ../../nbs/src/corpora/diagnosis.ipynb #26578ee6
+# %% ../../nbs/src/corpora/diagnosis.ipynb #cb6d65eb
 _KINDS = {
     "left-out": "Texts left out",
-    "dropped": "Spans and annotations dropped",
+    "dropped": "Spans, annotations and empty words dropped",
     "repaired": "Spans repaired",
     "inside-word": "Spans that stop inside a word",
     "unconfirmed": "Annotation that nobody confirmed",

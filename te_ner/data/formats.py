@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_corpus', 'formatted', 'write_corpus', 'read_texts']
 
-# %% ../../nbs/src/data/formats.ipynb #46327209
+# %% ../../nbs/src/data/formats.ipynb #59c5cc84
 import os
 import warnings
 from collections import Counter
@@ -19,9 +19,9 @@ from .readers.doc_bin import write_doc_bin
 from .readers.jsonl import Entry, format_jsonl
 from .readers.offsets import Marked, settle
 from .readers.pre_annotations import TEMPLATE, Project, format_tasks, read_project
-from .readers.prodigy import merge_answers, only_answered
-from .readers.reading import Reading, check_choice
-from .readers.sources import FORMATS, JSON_ENDINGS, PLAIN, extension, read_entries, source_name
+from .readers.prodigy import merge_answers, only_answered, with_empty_texts
+from .readers.reading import Reading, check_choice, extension
+from .readers.sources import FORMATS, JSON_ENDINGS, PLAIN, read_entries, source_name
 from .relations import MAX_JOINT_LABELS
 from .tags import Tagged, decode_sentences
 from ..errors import DataWarning, InputError, Origin
@@ -30,7 +30,7 @@ from ..support.files import StrPath, writing
 if TYPE_CHECKING:
     from datasets import Dataset
 
-# %% ../../nbs/src/data/formats.ipynb #5d9c919e
+# %% ../../nbs/src/data/formats.ipynb #5cbb3af8
 def _sentences(entries: Sequence[Entry], reading: Reading) -> list[Sentence]:
     tagged = iter(decode_sentences([entry for entry in entries if isinstance(entry, Tagged)], reading))
     marked = iter(settle([entry for entry in entries if isinstance(entry, Marked)], reading))
@@ -41,6 +41,7 @@ def _sentences(entries: Sequence[Entry], reading: Reading) -> list[Sentence]:
 
 def _annotated(entries: Sequence[Entry], reading: Reading) -> Sequence[Sentence]:
     "The sentences of a corpus, with Prodigy's binary answers merged."
+    entries = with_empty_texts(entries)
     sentences = _sentences(merge_answers(entries, reading), reading)
     _check_types(sentences)
     if not (answered := only_answered(entries)):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Outcome', 'execute', 'worker_environments', 'run_sweep']
 
-# %% ../../nbs/src/study/sweep.ipynb #f78c3933
+# %% ../../nbs/src/study/sweep.ipynb #a7267ea9
 import json
 import logging
 import os
@@ -13,6 +13,7 @@ import re
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from importlib.resources import files
@@ -26,10 +27,11 @@ from distributed import Client, Nanny, Scheduler, SpecCluster, as_completed
 from distributed.system import MEMORY_LIMIT
 from traitlets.config import Config
 
-from ..errors import DataWarning, InputError
+from ..errors import DataWarning
 from .experiment import Experiment
 from .grid import Planned, record_paths
 from .records import write_record
+from ..support.cluster import dask_client
 from ..support.files import writing
 
 # %% ../../nbs/src/study/sweep.ipynb #2e2f731e
@@ -76,7 +78,7 @@ def _gpus() -> list[str]:
     count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
     return re.split(r"\s*,\s*", visible)[:count] if visible else list(map(str, range(count)))
 
-# %% ../../nbs/src/study/sweep.ipynb #1c54d338
+# %% ../../nbs/src/study/sweep.ipynb #1bfbd882
 _CALM = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
@@ -97,13 +99,9 @@ def _client(scheduler: str | None, workers: int | None, runs: int) -> Iterator[C
             specs = {i: {"cls": Nanny, "options": each | {"env": env}} for i, env in enumerate(envs)}
             head = {"cls": Scheduler, "options": local | {"port": 0}}
             cluster = stack.enter_context(SpecCluster(specs, head, silence_logs=logging.ERROR))
-        try:
-            client = stack.enter_context(Client(cluster, timeout="15s", set_as_default=False))
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-        yield client
+        yield stack.enter_context(dask_client(cluster))
 
-# %% ../../nbs/src/study/sweep.ipynb #1e75b31c
+# %% ../../nbs/src/study/sweep.ipynb #56a5cbdd
 def _keep(run: Experiment, outcome: Outcome, folder: Path) -> None:
     record, failure = record_paths(run, folder)
     for path, text in (
@@ -139,7 +137,7 @@ def run_sweep(
         }
         for future in as_completed(list(waiting), loop=client.loop):
             if future.cancelled():
-                raise InputError("the scheduler has gone; the same command goes on from here")
+                raise CancelledError
             error = future.exception()
             outcome = Outcome(None, None, f"{type(error).__name__}: {error}") if error else future.result()
             _keep(run := waiting.pop(future), outcome, folder)

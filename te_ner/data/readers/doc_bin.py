@@ -45,7 +45,7 @@ def types_of(entity: Any) -> list[str]:
     types = list(entity._.te_ner_types or ())
     return types if entity.label_ in (*types, ":".join(types)) else [entity.label_]
 
-# %% ../../../nbs/src/data/readers/doc_bin.ipynb #a3ca32d9
+# %% ../../../nbs/src/data/readers/doc_bin.ipynb #e88a3bc1
 _REJECTED = "incorrect_spans"
 
 
@@ -61,11 +61,11 @@ def _docs(name: str) -> Iterator[Any]:
 
 
 def _missing(doc: Any) -> Iterator[Mark]:
-    for missing, run in groupby((x for x in doc if not x.is_space), lambda token: token.ent_iob == 0):
+    for missing, run in groupby((x for x in doc if not x.text.isspace()), lambda token: token.ent_iob == 0):
         if missing and (tokens := list(run)):
             yield Mark(tokens[0].idx, tokens[-1].idx + len(tokens[-1]), (), role="unknown")
 
-# %% ../../../nbs/src/data/readers/doc_bin.ipynb #c75ecf47
+# %% ../../../nbs/src/data/readers/doc_bin.ipynb #5dac8802
 def _marks(doc: Any, origin: Origin, reading: Reading) -> Iterator[Mark]:
     if (group := reading.tag_column) is not None and group not in doc.spans:
         raise InputError(f"it has no span group {group!r}, only: {', '.join(doc.spans) or 'none'}", origin)
@@ -80,7 +80,7 @@ def _marks(doc: Any, origin: Origin, reading: Reading) -> Iterator[Mark]:
 
 def read_doc_bin(source: Source, reading: Reading) -> Iterator[Entry]:
     for number, doc in enumerate(_docs(source.name), 1):
-        words = tuple((token.idx, token.idx + len(token)) for token in doc if not token.is_space)
+        words = tuple((token.idx, token.idx + len(token)) for token in doc if not token.text.isspace())
         sentence = Sentence(doc.text, words, origin=(origin := Origin(source.name, number)))
         if reading.annotated:
             yield Marked(sentence, list(_marks(doc, origin, reading)), (CODE_POINTS,))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CODE_POINTS', 'UTF16', 'CRLF_AS_ONE', 'LF_AS_TWO', 'AFTER_BOM', 'GRAPHEMES', 'Unit', 'Marked', 'checked_mark',
-           'converted', 'settle']
+           'listed_mark', 'converted', 'settle']
 
 # %% ../../../nbs/src/data/readers/offsets.ipynb #382ef01a
 from bisect import bisect_right
@@ -81,6 +81,14 @@ def checked_mark(start: Any, end: Any, names: Any, origin: Origin, quote: Any = 
         raise InputError(cause, origin)
     types = tuple(dict.fromkeys(map(type_name, names)))
     return Mark(start, end, types, quote=None if quote is None else str(quote), **more)
+
+# %% ../../../nbs/src/data/readers/offsets.ipynb #5079c712
+def listed_mark(span: Any, origin: Origin) -> Mark:
+    if isinstance(span, dict):
+        span = [*(span.get(f"{key}_offset", span.get(key)) for key in ("start", "end")), span.get("label")]
+    if not isinstance(span, list) or len(span) != 3:
+        raise InputError(f"expected a span as [start, end, type], found {span!r:.60}", origin)
+    return checked_mark(span[0], span[1], [span[2]], origin)
 
 # %% ../../../nbs/src/data/readers/offsets.ipynb #d728d115
 def _bare(text: str) -> str:

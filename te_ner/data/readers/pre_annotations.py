@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['TEMPLATE', 'Project', 'read_project', 'format_tasks']
 
-# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #f972bfa0
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #834157c6
 import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
 
 from ..corpus import Sentence
 from .json_stream import Record
@@ -22,7 +23,7 @@ from ..tags import type_name
 from ...errors import DataWarning, InputError, Origin
 from ...support.files import StrPath, read_pieces
 
-# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #4dc9212f
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #96e44e56
 class Project(NamedTuple):
     "The names that a labelling config uses."
 
@@ -34,8 +35,9 @@ class Project(NamedTuple):
 
 
 TEMPLATE = Project()
+_TEMPLATE_LABELS = {"PER", "ORG", "LOC", "MISC"}
 
-# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #de2e10e6
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #89ad60ba
 def _labelled_text(elements: list[Element], start: Origin) -> Element:
     targets = {e.attributes.get("toName") for e in elements if e.path[-1] == "Labels"}
     texts = [e for e in elements if e.path[-1] == "Text" and e.attributes.get("name", "") in targets]
@@ -58,18 +60,21 @@ def read_project(path: StrPath | None, format: str) -> Project:
         raise InputError("a labelling config is for writing Label Studio's tasks; add --to label-studio")
     start = Origin(os.fspath(path), 1)
     elements = parse_xml(read_pieces(path), start)
-    text, control, otherwise = _labelled_text(elements, start), None, None
+    text, control, dynamic = _labelled_text(elements, start), None, []
     labels: dict[str, tuple[str, str]] = {}
     for _, (*above, tag), attributes, _ in elements:
         if tag == "Labels":
             control = attributes.get("name") if attributes.get("toName") == text.attributes["name"] else None
-            otherwise = otherwise or (control if "value" in attributes else None)
+            if control and "value" in attributes:
+                dynamic.append(control)
         elif tag == "Label" and "Labels" in above and control:
             names = [attributes[key] for key in ("alias", "value") if attributes.get(key)]
             labels = {type_name(name): (control, names[0]) for name in names} | labels
+    listing = {name for name, _ in labels.values()}
+    otherwise = next((name for name in dynamic if name not in listing), None)
     return Project(text.attributes["value"][1:], text.attributes["name"], labels, otherwise, text.origin)
 
-# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #4dce3407
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #4585b8b8
 def _results(sentence: Sentence, project: Project, missing: set[str]) -> Iterator[Record]:
     for span in sentence.spans:
         controls: dict[str, list[str]] = {}
@@ -85,7 +90,8 @@ def _results(sentence: Sentence, project: Project, missing: set[str]) -> Iterato
         for control, labels in controls.items():
             value = {"start": start, "end": end, "text": sentence.mention(span), "labels": labels}
             result = {"from_name": control, "to_name": project.to_name, "type": "labels", "value": value}
-            yield result | ({"score": span.score} if isinstance(span.score, int | float) else {})
+            scored = isinstance(span.score, int | float) and 0 <= span.score <= 1
+            yield result | ({"score": span.score} if scored else {})
 
 # %% ../../../nbs/src/data/readers/pre_annotations.ipynb #910bbc93
 def _data(sentence: Sentence, project: Project, missing: set[str]) -> Record:
@@ -97,10 +103,19 @@ def _data(sentence: Sentence, project: Project, missing: set[str]) -> Record:
     stated = {} if sentence.looked_for is None else {"looked_for": list(sentence.looked_for)}
     return {project.field: sentence.text} | stated | dict(sentence.extra)
 
-# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #4b7c87d7
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #b79f2822
+def _warn_of_labels(written: set[str]) -> None:
+    if new := sorted(written - _TEMPLATE_LABELS):
+        tags = "".join(f"<Label value={quoteattr(name)}/>" for name in new)
+        cause = f'Label Studio refuses these tasks unless the project\'s <Labels name="label"> has {tags}'
+        remedy = "With --label-config, only the project's own labels are written"
+        warnings.warn(f"{cause}. {remedy}", DataWarning, stacklevel=3)
+
+# %% ../../../nbs/src/data/readers/pre_annotations.ipynb #5a4416ad
 def format_tasks(sentences: Iterable[Sentence], project: Project = TEMPLATE) -> Iterator[str]:
     "A JSON array with a task on each line, a piece at a time."
     missing: set[str] = set()
+    written: set[str] = set()
     yield "["
     for number, sentence in enumerate(sentences):
         if sentence.extra.get(project.field, sentence.text) != sentence.text:
@@ -108,9 +123,12 @@ def format_tasks(sentences: Iterable[Sentence], project: Project = TEMPLATE) -> 
             raise InputError(f"{cause}; add --text-column {project.field}", sentence.origin)
         found = enumerate(_results(sentence, project, missing))
         results: list[Record] = [{"id": f"t{number}s{i}"} | result for i, result in found]
+        written.update(label for result in results for label in result["value"]["labels"])
         prediction: Record = {"model_version": MODEL_VERSION, "result": results}
         if scores := [result["score"] for result in results if "score" in result]:
             prediction["score"] = round(fmean(scores), 4)
         task = {"data": _data(sentence, project, missing), "predictions": [prediction]}
         yield f"{',' if number else ''}\n{json_line(task)}"
     yield "\n]\n"
+    if project == TEMPLATE:
+        _warn_of_labels(written)

@@ -89,7 +89,7 @@ def read_brat(source: Source, reading: Reading) -> Iterator[Entry]:
             reading.tally("unconfirmed", cause, origin)
         yield Marked(sentence, marks, _UNITS)
 
-# %% ../../../nbs/src/data/readers/standoff.ipynb #acc2914d
+# %% ../../../nbs/src/data/readers/standoff.ipynb #97126575
 def read_i2b2(source: Source, reading: Reading) -> Iterator[Entry]:
     "The document of one XML file."
     start = source.top[0][0]
@@ -98,7 +98,8 @@ def read_i2b2(source: Source, reading: Reading) -> Iterator[Entry]:
         if parts.setdefault(part.path[1], part) is not part:
             raise InputError(f"a second <{part.path[1]}>; a file holds one document", part.origin)
     if "TEXT" not in parts:
-        raise InputError("expected <TEXT> and <TAGS> under the root, as in i2b2 2014", start)
+        cause = "expected <TEXT> and <TAGS> under the root, as in i2b2 2014; no reader recognises other XML"
+        raise InputError(cause, start)
     extra = {"document": Path(start.file.removesuffix(".gz")).stem}
     sentence = Sentence.from_text("".join(parts["TEXT"].text), origin=parts["TEXT"].origin, extra=extra)
     if not reading.annotated:

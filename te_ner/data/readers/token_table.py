@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['Header', 'parse_header', 'is_table', 'read_table']
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #6587ca65
+# %% ../../../nbs/src/data/readers/token_table.ipynb #df4f032b
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..corpus import Sentence
-from .conll_layout import TAG, TAG_HEADING
+from .conll_layout import TAG, TAG_HEADING, without_empty
 from .jsonl import Entry, other_keys
-from .reading import EMPTY_WORD, Reading, Source, excerpt
+from .reading import Reading, Source, excerpt
 from ..tags import Tagged
 from ...errors import InputError, Origin
 from ...support.files import Rows, check_size, csv_rows, delimiter_of, fitted
@@ -69,7 +70,7 @@ def parse_header(line: str, reading: Reading) -> Header | None:
         tags = named(wanted) or [i for i in range(len(titles)) if str(i + 1) == wanted]
     return Header(delimiter, titles, words[0], tags, ids)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #e5bac516
+# %% ../../../nbs/src/data/readers/token_table.ipynb #99c7ea44
 def is_table(source: Source, reading: Reading) -> object:
     # Neither a comment nor a tagged word, though it may be the word "text", is a header.
     header, *lower = (
@@ -79,7 +80,8 @@ def is_table(source: Source, reading: Reading) -> object:
     if header and len(header.titles) > 1:
         columns = header.delimiter == "\t" and not header.ids and header.tags == [len(header.titles) - 1]
         return not columns or reading.text_column or reading.tag_column
-    return source.ending == ".csv" or any(header and header.tags for header in lower)
+    headless = source.opens(r"[^\s,;]+[,;](O|[BI]-\S+)\s*$")
+    return source.ending == ".csv" or headless or any(header and header.tags for header in lower)
 
 # %% ../../../nbs/src/data/readers/token_table.ipynb #27d1965c
 def _open(lines: Iterator[tuple[Origin, str]], reading: Reading) -> tuple[Origin, Header, Rows]:
@@ -159,11 +161,9 @@ def _check_divided(block: _Block, header: Header) -> None:
         remedy = "give the sentences ids in a column called 'sentence', or leave an empty row after each"
         raise InputError(f"nothing ends the first sentence for {len(words):,} words; {remedy}", block[0][0])
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #f62b6a73
+# %% ../../../nbs/src/data/readers/token_table.ipynb #febd075a
 def _words(block: _Block, header: Header) -> list[str]:
     for origin, cells in block:
-        if not cells[header.word]:
-            raise InputError(f"expected a word and its tag, but {EMPTY_WORD}", origin)
         if "\n" in cells[header.word]:
             raise InputError('a quoted word runs over several lines; the word " is written """"', origin)
     return [cells[header.word].strip(" ") or " " for _, cells in block]
@@ -190,7 +190,7 @@ def _check_annotated(header: Header, of_words: object, origin: Origin, reading: 
         cause = f"cannot tell which of {header.titles!r:.300} holds the tags; name it with --tag-column"
         raise InputError(cause, origin)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #e6b4becd
+# %% ../../../nbs/src/data/readers/token_table.ipynb #5af14656
 def read_table(lines: Iterable[tuple[Origin, str]], reading: Reading) -> Iterator[Entry]:
     "The sentences of a table."
     origin, header, rows = _open(iter(lines), reading)
@@ -211,7 +211,9 @@ def read_table(lines: Iterable[tuple[Origin, str]], reading: Reading) -> Iterato
     blocks = _sentences(rows, header)
     if len(opening := list(islice(blocks, 2))) == 1:
         _check_divided(opening[0], header)
-    for block in chain(opening, blocks):
+    tag_of = itemgetter(header.tags[0]) if header.tags else lambda _: "O"
+    kept = (without_empty(block, header.word, tag_of, reading) for block in chain(opening, blocks))
+    for block in filter(None, kept):
         if reading.annotated:
             yield _tagged(block, header)
         else:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['placed', 'Input', 'listed', 'checked_paths', 'as_they_come']
 
-# %% ../../../nbs/src/model/collection/inputs.ipynb #ddab9239
+# %% ../../../nbs/src/model/collection/inputs.ipynb #f1a01fd1
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -19,8 +19,9 @@ from typing import Any
 from ...data.corpus import Sentence
 from ...data.formats import read_texts
 from ...data.readers.datasets import is_dataset
+from ...data.readers.folders import files_at
 from ...data.readers.reading import Reading, Source, check_choice, extension
-from ...data.readers.sources import FORMATS, JSON_ENDINGS, PLAIN, files_at, text_files
+from ...data.readers.sources import FORMATS, JSON_ENDINGS, PLAIN, text_files
 from ...errors import InputError, Origin
 from ...support.files import StrPath
 

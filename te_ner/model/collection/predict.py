@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['predict_files', 'Shards', 'predict_shards']
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #8fc379ec
+# %% ../../../nbs/src/model/collection/predict.ipynb #114da24e
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +16,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from ...data.corpus import Sentence
+from ...data.readers.datasets import HUB
 from ...data.readers.pre_annotations import read_project
 from ...data.readers.reading import check_choice
 from ...errors import DataWarning, InputError, Origin
@@ -24,7 +25,7 @@ from .inputs import Input, as_they_come, checked_paths, listed
 from .workers import Job, dask_pool, identity, local_pool, results
 from ..steps.thresholds import Threshold, checked_thresholds
 from ..tagger import Tagger, in_groups
-from ...support.files import StrPath, check_writable, writing
+from ...support.files import StrPath, check_folder, check_writable, writing
 from ...support.progress import progress_bar
 
 # %% ../../../nbs/src/model/collection/predict.ipynb #94460fd0
@@ -56,17 +57,16 @@ def predict_files(
     checked_thresholds(limits, tagger.types)
     return _tagged(tagger, inputs, None if any(x.is_pipe for x in inputs) else words, progress, limits)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #d0965f47
+# %% ../../../nbs/src/model/collection/predict.ipynb #3704dad2
 def _readable(
     paths: Iterable[StrPath], format: str, text_column: str | None, out: Path
 ) -> tuple[dict[Input, int], dict[str, str]]:
     "The number of words of each input that can be read, and why the others cannot."
     inputs, sizes, faults = dict[str, Input](), dict[Input, int](), dict[str, str]()
     for path in paths:
-        try:
-            inputs |= {os.path.abspath(x.name): x for x in listed(path, format, text_column)}  # noqa: PTH100
-        except (InputError, OSError) as error:
-            faults[os.fspath(path)] = str(error)
+        if not (Path(path).exists() or os.fspath(path) == "-" or os.fspath(path).startswith(HUB)):
+            raise InputError("cannot read it: no such file or folder", Origin(os.fspath(path)))
+        inputs |= {os.path.abspath(x.name): x for x in listed(path, format, text_column)}  # noqa: PTH100
     for source in (x for path, x in inputs.items() if Path(path).parent != out):
         try:
             if source.is_pipe:
@@ -78,7 +78,7 @@ def _readable(
         raise InputError(next(iter(faults.values()), "the results need a folder apart from the texts"))
     return sizes, faults
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #86d9861f
+# %% ../../../nbs/src/model/collection/predict.ipynb #1e3e6123
 @dataclass(frozen=True)
 class Shards:
     "What `predict_shards` did."
@@ -100,8 +100,9 @@ class _Run:
             for number, shard in enumerate(_shards.cut(sizes, _shards.SHARD_WORDS)):
                 key = _shards.shard_key(self.job.key, shard)
                 self.files.append(path := self.out / f"part-{number:07}-{key}.{ending}")
-                self.texts, self.skipped = self.texts + len(shard), self.skipped + (key in there)
-                if key in there:
+                self.texts += len(shard)
+                if key in there and _shards.is_whole(there[key], len(shard)):
+                    self.skipped += 1
                     there.pop(key).replace(path)
                 else:
                     yield path, shard
@@ -128,7 +129,7 @@ def _fill(run: _Run, done: Iterable[tuple[Path, str]], faults: Mapping[str, str]
         _shards.write_summary(run.out, complete=True, unreadable=faults, **about)
     return Shards(tuple(run.files), run.texts, run.skipped, faults)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #d946364a
+# %% ../../../nbs/src/model/collection/predict.ipynb #1f88531b
 def _check_run(model: StrPath, out: Path, workers: int | None, scheduler: str | None, to: str) -> None:
     if isinstance(model, Tagger):
         raise TypeError("workers load the model by its name; save the tagger, and pass its folder")
@@ -139,6 +140,7 @@ def _check_run(model: StrPath, out: Path, workers: int | None, scheduler: str | 
     if Path(model).is_dir() and out.resolve().is_relative_to(Path(model).resolve()):
         raise InputError("this is inside the model's folder; choose another", Origin(str(out)))
     check_choice("--to", to, ("jsonl", "label-studio"))
+    check_folder(out)
     _shards.check_out(out)
     check_writable(out / _shards.SUMMARY)
 

@@ -47,7 +47,7 @@ def _padded(windows: Sequence[Window], padding: int) -> tuple[Tensor, Tensor, li
     firsts = [row * width + w.edges[word] for row, w in enumerate(windows) for word in w.own]
     return ids, torch.arange(width) < lengths[:, None], firsts
 
-# %% ../../../nbs/src/model/networks/finetuned.ipynb #1b4f6dd7
+# %% ../../../nbs/src/model/networks/finetuned.ipynb #3787188e
 _LIKE_BERT = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 
 
@@ -84,6 +84,7 @@ class FinetunedNetwork(Network):
             return super().window_log_probs(windows, bar)
 
     def save(self, folder: Path) -> dict[str, Any]:
+        self.tokenizer.model_max_length = self.windower.size  # later positions were never trained
         with quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
