@@ -265,19 +265,28 @@ website:
                 contents:
                   - src/data/selection.ipynb
                   - src/learn/teachers/span_classifier/reading.ipynb
-                  - src/label/job.ipynb
+                  - src/label/new_types.ipynb
                   - src/label/listed.ipynb
+                  - src/label/job.ipynb
+                  - src/label/facts.ipynb
                   - src/label/answers.ipynb
+                  - src/label/pool.ipynb
                   - src/label/learner.ipynb
+                  - src/label/review.ipynb
                   - src/label/asking.ipynb
                   - src/label/checking.ipynb
+                  - src/label/outcome.ipynb
                   - src/label/workers.ipynb
                   - src/label/views.ipynb
+                  - src/label/prompts.ipynb
+                  - src/label/llm.ipynb
+                  - src/label/claims.ipynb
                   - src/label/state.ipynb
                   - src/label/front.ipynb
                   - src/label/server.ipynb
                   - src/label/widget.ipynb
                   - src/commands/label.ipynb
+                  - src/commands/texts.ipynb
               - section: Names
                 contents:
                   - src/names/method.ipynb

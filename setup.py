@@ -8,7 +8,9 @@ from setuptools import find_packages, setup
 parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
-extras = {extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "lab", "spacy", "study")}
+extras = {
+    extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "lab", "llm", "spacy", "study")
+}
 
 setup(
     name=settings["lib_name"],
@@ -23,7 +25,7 @@ setup(
     package_data={"te_ner.study": ["experiment.ipynb"], "te_ner.label": ["page/*"]},
     python_requires=">=" + settings["min_python"],
     install_requires=settings["requirements"].split(),
-    extras_require=extras | {"dev": extras["dev"] + extras["lab"] + extras["spacy"] + extras["study"]},
+    extras_require=extras | {"dev": [requirement for extra in extras.values() for requirement in extra]},
     entry_points={
         "console_scripts": settings["console_scripts"].split(),
         "nbdev": ["te_ner=te_ner._modidx:d"],

@@ -57,7 +57,7 @@ def _root(
 ) -> None:
     pass
 
-# %% ../nbs/src/cli.ipynb #40d1c59e
+# %% ../nbs/src/cli.ipynb #64c46c84
 @app.command("demo")
 def _demo(
     out: Annotated[Path, Option(metavar="DIR", help="For the example files and the model.")] = Path(
@@ -76,7 +76,7 @@ def _demo(
         write_files(out)
         texts, answers = str(out / "texts.txt"), str(out / "company.jsonl")
         _run_label(
-            "COMPANY", [texts], answers, EXAMPLES, encoder=None if encoder == DEFAULT_ENCODER else encoder
+            ["COMPANY"], [texts], answers, EXAMPLES, encoder=None if encoder == DEFAULT_ENCODER else encoder
         )
         return
     for paragraph in run_demo(out, encoder):

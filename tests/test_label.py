@@ -3,9 +3,11 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
+import tracemalloc
 import warnings
 from pathlib import Path
 from urllib.request import urlopen
@@ -17,10 +19,13 @@ from scipy.optimize import approx_fprime
 
 from te_ner import DataWarning, InputError, Labeller, Sentence, Tagger, read_corpus, read_texts, write_corpus
 from te_ner.data.selection import is_selected, pool_of
+from te_ner.label.asking import new_questions
+from te_ner.label.choosing import Candidate
 from te_ner.label.listed import Listed
 from te_ner.learn.teachers.span_classifier import learning
 from te_ner.learn.teachers.span_classifier.words import CUES, Words
 from te_ner.study.oracle import play
+from te_ner.support.progress import progress_bar
 
 FORMATS = Path(__file__).parent / "formats"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,7 +37,8 @@ def label(cli, write, toy, tiny):
     write("notes/a.txt", "".join(f"{sentence.text}\n" for sentence in toy.full))
 
     def run(*more, example=("--example", "Veltora"), name="COMPANY"):
-        return cli("label", name, "--text", "notes", "--out", "a.jsonl", "--encoder", tiny, *example, *more)
+        files = "--text", "notes", "--out", "a.jsonl", "--encoder", tiny
+        return cli("label", *name.split(), *files, *example, *more)
 
     return run
 
@@ -87,6 +93,10 @@ def test_terms_are_hints_and_never_labels(label, write):
         ("--out later.jsonl", "a later version"),
         ("--model notes", "notes"),
         ("--next 0", "1 or more"),
+        ("--out edited.jsonl", 'edited.jsonl:1: the values under "te_ner"'),
+        ("CITY", "'Veltora' must start with one of the types"),
+        ("--describe a --describe b", "more than one --describe"),
+        ("--llm-model SmolLM2", "both --llm and --llm-model"),
     ],
 )
 def test_bad_input_gets_a_message(label, write, more, message):
@@ -95,9 +105,61 @@ def test_bad_input_gets_a_message(label, write, more, message):
     write("other.txt", "Nowhere Inc\n")
     write("torn.jsonl", json.dumps(row) + '\n{"text": "Ad')
     write("drug.jsonl", json.dumps(row | {"looked_for": ["DRUG"]}))
+    write("edited.jsonl", json.dumps(row | {"te_ner": {"candidate": ["zero", 4]}}))
     write("later.jsonl", json.dumps(row | {"te_ner": {"version": 2}}))
     result = label("--next", 1, *shlex.split(more))
     assert (result.code, result.out) == (2, "") and message in result.err
+
+
+def test_numbers_saved_as_strings_change_nothing(label, write):
+    rows = records(label("--next", 6))
+    append(rows)
+    expected = records(label("--next", 3))
+    write("a.jsonl", "")
+    append(json.loads(json.dumps(rows), parse_int=str))
+    assert records(label("--next", 3)) == expected
+
+
+def test_a_file_that_is_not_utf8_is_listed_and_left_out(label, write):
+    expected = records(label("--next", 3))
+    write("notes/b.txt", "Veltora left.\nSo did Malmö.\n".encode("latin-1"))
+    result = label("--next", 3)
+    assert records(result) == expected and "left out notes/b.txt:2: this is not UTF-8" in result.err
+
+
+def test_a_very_long_term_takes_little_memory():
+    tracemalloc.start()
+    listed = Listed([", ".join(f"name{i}" for i in range(20_000)), "Veltora"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6 and listed.mentions("name0, name1 left Veltora") == [(18, 25)]
+
+
+@pytest.mark.parametrize("how", ["example", "answer"])
+def test_a_name_in_capitals_does_not_mark_the_common_word(write, tiny, how):
+    texts = ["The WHO asked who came.", "Who told the WHO, and who left?"]
+    if how == "answer":
+        write_corpus([marked("The [WHO]ORG met")], "a.jsonl")
+    labeller = Labeller("ORG", texts, "a.jsonl", examples=["WHO"] if how == "example" else [], encoder=tiny)
+    records, job = labeller._answers.current, labeller._job
+    found = {
+        "ORG": [
+            Candidate(i, x.text.index("WHO"), x.text.index("WHO") + 3, "who", 1)
+            for i, x in enumerate(job.pool)
+        ]
+    }
+    questions = list(new_questions(job, records, found))
+    assert [[x.mention(span) for span in x.spans] for x in questions] == [["WHO"], ["WHO"]]
+
+
+@pytest.mark.parametrize("name", ["COMPANY LOCATION", "COMPANY,LOCATION"])
+def test_several_types_take_turns_in_one_file(label, toy, name):
+    place = next(s.mention(span) for s in toy.full for span in s.spans if "LOCATION" in span.types)
+    examples = "--example", "COMPANY=Veltora", "--example", f"LOCATION={place}"
+    rows = records(label("--next", 4, name=name, example=examples))
+    assert [row["te_ner"]["type"] for row in rows] == ["COMPANY", "LOCATION"] * 2
+    assert all(row["looked_for"] == ["COMPANY", "LOCATION"] for row in rows)
+    assert (place, "LOCATION") in [(entity["text"], entity["label"]) for entity in rows[1]["entities"]]
 
 
 def test_it_needs_something_to_start_from(label):
@@ -158,34 +220,36 @@ def until(labelling, *phases):
 
 def accept(labelling):
     question = until(labelling, "asking", "checking")["question"]
-    return labelling.handle({"do": "answer", "id": question["id"], "spans": question["spans"], "yes": True})
+    reply = {"spans": question["spans"], "type": question["type"]}
+    return labelling.handle({"do": "answer", "id": question["id"], **reply})
 
 
 def test_stale_messages_change_nothing_and_undo_shows_the_answer(labeller):
     labelling = labeller._opened()
     first = labelling.handle({"do": "state"})
-    answer = {"do": "answer", "id": first["question"]["id"], "spans": [[0, 1]]}
+    answer = {"do": "answer", "id": first["question"]["id"], "spans": [[0, 1, "COMPANY"]]}
     second = labelling.handle(answer)
     assert len(read_corpus("a.jsonl")) == 1 and second["question"]["words"] != first["question"]["words"]
     for stale in answer, {"do": "skip", "id": answer["id"]}, {"do": "undo", "revision": first["revision"]}:
         state = labelling.handle(stale)
         assert state["notice"] and (state["answers"], state["question"]) == (1, second["question"])
     again = labelling.handle({"do": "undo", "revision": second["revision"]})["question"]
-    assert (again["words"], again["spans"]) == (first["question"]["words"], [[0, 1]])
+    assert (again["words"], again["spans"]) == (first["question"]["words"], [[0, 1, "COMPANY"]])
     assert Path("a.jsonl").read_text() == ""
     assert labelling.handle({"do": "skip", "id": again["id"]})["skipped"] == 1
     assert read_corpus("a.jsonl").sentences[0].looked_for == ()
     back = labelling.handle({"do": "undo", "revision": labelling.handle({"do": "state"})["revision"]})
-    assert back["question"]["spans"] == [[0, 1]]
+    assert back["question"]["spans"] == [[0, 1, "COMPANY"]]
 
 
-@pytest.mark.parametrize("spans", [None, [[0, 2], [1, 3]], [[0, 999]], [["0", 1]], [[1, 1]], [3]])
-def test_a_malformed_answer_is_refused(labeller, spans):
+def test_a_malformed_answer_is_refused(labeller):
     labelling = labeller._opened()
-    with pytest.raises(InputError):
-        labelling.handle(
-            {"do": "answer", "id": labelling.handle({"do": "state"})["question"]["id"], "spans": spans}
-        )
+    message = {"do": "answer", "id": labelling.handle({"do": "state"})["question"]["id"]}
+    wrong_edges = [[(0, 2), (1, 3)], [(0, 999)], [("0", 1)], [(1, 1)]]
+    typed = [[[*edges, "COMPANY"] for edges in spans] for spans in wrong_edges]
+    for spans in [None, [3], [[0, 1]], [[0, 1, "PERSON"]], *typed]:
+        with pytest.raises(InputError):
+            labelling.handle(message | {"spans": spans})
     assert not Path("a.jsonl").exists()
 
 
@@ -201,7 +265,59 @@ def test_a_small_pool_runs_out(write, tiny):
     with Labeller("T", ["Mira left", "Ada came"], "a.jsonl", examples=["Mira"], encoder=tiny) as labeller:
         accept(labelling := labeller._opened())
         accept(labelling)
-        assert until(labelling, "exhausted")["can_finish"]
+        state = until(labelling, "exhausted")
+        assert state["can_finish"] and state["exhausted"].startswith("Every text")
+
+
+def test_running_a_notebooks_cell_again_replaces_its_widget(labeller, toy, tiny):
+    pytest.importorskip("anywidget")
+    labeller.widget()
+    first = labeller._opened()
+    accept(first)
+    with Labeller("COMPANY", toy.full, "a.jsonl", examples=NAMES, encoder=tiny) as second:
+        second.widget()
+        assert accept(second._opened())["answers"] == 2
+        with pytest.raises(InputError, match="replaced by a later one"):
+            first.handle({"do": "state"})
+
+
+def test_finish_shows_its_stage_and_can_be_cancelled(labeller):
+    def train():
+        with progress_bar("Encoding", 4, "words") as bar:
+            bar.update()
+            while True:
+                bar.update(0)
+                time.sleep(0.01)
+
+    labelling = labeller._opened()
+    labelling.outcome.make = train
+    accept(labelling)
+    labelling.handle({"do": "finish"})
+    while (task := labelling.handle({"do": "state"})["task"])["share"] != 0.25:
+        time.sleep(0.02)
+    assert (task["title"], task["stage"]) == ("Training the tagger", "Encoding")
+    labelling.handle({"do": "cancel"})
+    assert until(labelling, "asking")["answers"] == 1
+
+
+def test_a_restart_leads_back_to_the_tagger_and_its_half_done_check(write, tiny):
+    texts = [f"Mira Osk left Lund{'.' * n}" for n in range(5)]
+    shutil.copytree(FORMATS / "tagger-1-frozen", "a-model")
+    with Labeller("LOCATION", texts, "a.jsonl", examples=["Lund"], encoder=tiny) as labeller:
+        labelling = labeller._opened()
+        assert labelling.handle({"do": "state"})["can_reopen"]
+        labelling.handle({"do": "reopen"})
+        finds = until(labelling, "finished")["result"]["to_check"]
+        question = labelling.handle({"do": "check"})["question"]
+        assert question["words"][question["cursor"]][1] in question["why"]
+        accept(labelling)
+    with Labeller("LOCATION", texts, "a.jsonl", examples=["Lund"], encoder=tiny) as labeller:
+        labelling = labeller._opened()
+        result = until(labelling, "checking")["result"]
+        assert (result["checked"], result["to_check"]) == (1, finds - 1)
+        last = [accept(labelling) for _ in range(finds - 1)][-1]
+        assert last["task"]["title"] == "Adding the estimate to the report"
+        assert f"Of {finds} finds" in until(labelling, "finished")["result"]["precision"]
 
 
 @pytest.mark.slow

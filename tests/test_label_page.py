@@ -28,9 +28,14 @@ REPORT = """<!doctype html><title>Report</title><style>h1 { color: rgb(1, 2, 3) 
 <script>document.querySelector("h1").remove()</script>"""
 
 
-def question(text, *spans, kind="mark"):
+def question(text, *spans, parent=None, types=("DRUG",)):
     words = [list(pair) for pair in re.findall(r"(\s*)(\S+)", text)]
-    return {"kind": kind, "words": words, "spans": list(spans), "source": "a.txt:1", "why": "It is new."}
+    about = {"kind": "choose" if parent else "mark", "parent": parent, "types": types, "type": types[0]}
+    return about | {"words": words, "spans": drugs(*spans), "source": "a.txt:1", "why": "It is new."}
+
+
+def drugs(*spans):
+    return [[*span, "DRUG"][:3] for span in spans]
 
 
 QUESTIONS = [
@@ -39,6 +44,15 @@ QUESTIONS = [
     question("Ada slept"),
     question("Eva took codeine", [2, 3]),
 ]
+
+PHASES = {
+    "finish": "working",
+    "cancel": "asking",
+    "reopen": "finished",
+    "check": "checking",
+    "resume": "asking",
+}
+TASK = {"title": "Training the tagger", "stage": "Encoding", "share": 0.25, "cancelled": False}
 
 
 class FakeState:
@@ -66,9 +80,9 @@ class FakeState:
             undone, at = self.answers.pop(), len(self.answers)
             self.questions[at] = self.questions[at] | {"spans": undone if isinstance(undone, list) else []}
         elif "id" in message:
-            self.answers.append(message.get("spans", message.get("yes", "skip")))
+            self.answers.append(message.get("spans", message.get("type", "skip")))
         else:
-            self.phase = {"finish": "training", "check": "checking", "resume": "asking"}[message["do"]]
+            self.phase = PHASES[message["do"]]
         return None
 
     def state(self):
@@ -77,8 +91,9 @@ class FakeState:
         result = {"model": "drug-model", "command": "te-ner expand drug.jsonl", "warnings": ["Few answers."]}
         result |= {"precision": "About 9 in 10 finds are right.", "checked": 2, "to_check": 18}
         return {
-            "type": "DRUG",
-            "parent": None,
+            "types": ["DRUG"],
+            "exhausted": "Every text has been answered or skipped.",
+            "task": TASK if phase == "working" else None,
             "out": "drug.jsonl",
             "revision": len(self.heard),
             "phase": phase,
@@ -86,9 +101,9 @@ class FakeState:
             "answers": at,
             "mentions": 0,
             "skipped": self.answers.count("skip"),
-            "can_undo": at > 0,
+            "can_undo": at > 0 and self.phase in ("asking", "checking"),
             "can_finish": at > 0,
-            "names": [["aspirin", 2]],
+            "names": [["aspirin", "DRUG", 2]],
             "more_names": 0,
             "read": [10, 40],
             "advice": None,
@@ -282,7 +297,7 @@ def visit(desktop, server):
 def test_keys_accept_reject_skip_and_undo(visit, labelling):
     screen = visit()
     screen.press("u", "Control+a", "y", "Enter", "x", "S", "a")
-    assert labelling.answers == [[[2, 3]], [], "skip", [[2, 3]]]
+    assert labelling.answers == [drugs([2, 3]), [], "skip", drugs([2, 3])]
     screen.sees("Nothing is left to ask")
     screen.press("u", "u", "u")
     assert labelling.heard[-1] == {"do": "undo", "revision": 6}
@@ -299,9 +314,9 @@ def test_a_held_key_or_a_double_click_answers_once(visit, labelling):
         screen.page.keyboard.up(key)
     screen.button("None here").dblclick(delay=100)
     screen.settle()
-    assert labelling.answers == ["skip", [[2, 3]], []]
+    assert labelling.answers == ["skip", drugs([2, 3]), []]
     screen.press("Enter")  # This accepts: the button that was clicked has not kept the focus.
-    assert labelling.answers[3:] == [[[2, 3]]]
+    assert labelling.answers[3:] == [drugs([2, 3])]
 
 
 def test_keys_edit_spans(visit, labelling):
@@ -320,7 +335,7 @@ def test_keys_edit_spans(visit, labelling):
         assert screen.marks == marks, keys
     assert screen.part("spoken").text_content() == "Mira, in the mention Mira"
     screen.press("Enter")
-    assert labelling.answers == [[[0, 1], [7, 8]]]
+    assert labelling.answers == [drugs([0, 1], [7, 8])]
 
 
 def test_the_mouse_edits_spans(visit, labelling):
@@ -334,12 +349,12 @@ def test_the_mouse_edits_spans(visit, labelling):
     cross = screen.page.locator(".tn-cross").first.bounding_box()
     screen.page.mouse.click(cross["x"] + 2, cross["y"] - 5)
     screen.click("Accept")
-    assert labelling.answers == [[[4, 6], [7, 8]]]
+    assert labelling.answers == [drugs([4, 6], [7, 8])]
 
 
 def test_touch_on_a_phone(visit, browser, labelling):
     labelling.questions[1] = question("x" * 300, [0, 1]) | {"source": "y" * 200}
-    labelling.shown = {"names": [["z" * 200, 1]], "type": "T" * 80}
+    labelling.shown = {"names": [["z" * 200, "DRUG", 1]], "types": ["DRUG", "T" * 80]}
     phone = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
     with closing(browser.new_page(**phone)) as page:
         screen = visit(page)
@@ -353,7 +368,7 @@ def test_touch_on_a_phone(visit, browser, labelling):
             points = [dict(zip("xy", screen.at(word))) for word in words]
             fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
         screen.click("Accept")
-        assert labelling.answers == [[[0, 2], [4, 6]]]
+        assert labelling.answers == [drugs([0, 2], [4, 6])]
         assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
@@ -361,26 +376,49 @@ def test_arrows_follow_text_that_runs_right_to_left(visit, labelling):
     labelling.questions[0] = question("מירה לקחה אספירין אתמול", [2, 3])
     screen = visit()
     screen.press("Shift+ArrowLeft", "Enter")
-    assert labelling.answers == [[[2, 4]]]
+    assert labelling.answers == [drugs([2, 4])]
 
 
 def test_yes_or_no(visit, labelling):
-    labelling.questions = [question("Ada Osk spoke", [0, 2], kind="yes-no")] * 6
-    labelling.shown = {"parent": "PER", "type": "POLITICIAN"}
+    labelling.questions = [question("Ada Osk spoke", [0, 2, "CHEF"], parent="PER", types=["CHEF"])] * 6
+    labelling.shown = {"types": ["CHEF"]}
     screen = visit()
-    screen.sees("Is the highlighted PER of type POLITICIAN?")
+    screen.sees("Is the highlighted PER of type CHEF?")
     screen.drag("spoke")
     screen.press("Space")
     assert screen.marks == ["Ada Osk"]
     screen.press("y", "n", "Enter", "x", "a")
-    assert labelling.answers == [True, False, True, False, True]
+    assert labelling.answers == ["CHEF", None, "CHEF", None, "CHEF"]
+
+
+def test_each_of_several_types_has_a_key(visit, labelling):
+    choice = question("Ada Osk spoke", [0, 2, "ACTOR"], parent="PER", types=["CHEF", "ACTOR"])
+    labelling.questions = [
+        question("Mira took aspirin for flu", [2, 3], types=["DRUG", "ILL"]),
+        *[choice] * 5,
+    ]
+    labelling.shown = {"types": ["DRUG", "ILL", "CHEF", "ACTOR"]}
+    screen = visit()
+    screen.sees("Mark every DRUG and ILL")
+    screen.drag("flu")
+    screen.press("2", "3", "Shift+ArrowLeft", "Enter")
+    screen.sees("Which type is the highlighted PER?")
+    screen.press("1", "3", "Enter", "n")
+    screen.click("CHEF")
+    assert labelling.answers == [[[2, 3, "DRUG"], [3, 5, "ILL"]], "CHEF", "ACTOR", None, "CHEF"]
+
+
+def test_a_check_outlines_its_find(visit, labelling):
+    labelling.questions[0] = question("aspirin or codeine", [0, 1], [2, 3]) | {"cursor": 2}
+    assert visit().page.locator("mark.tn-selected").text_content() == "codeine"
 
 
 def test_text_stays_text(visit, labelling):
     text = f"  {MARKUP}\n\t{MARKUP}  end"
     labelling.questions[0] = question(text, [1, 3]) | {"source": MARKUP, "why": MARKUP}
-    labelling.shown = dict.fromkeys(["type", "out", "advice", "notice", "error"], MARKUP) | {
-        "names": [[MARKUP, 1]]
+    labelling.shown = dict.fromkeys(["out", "advice", "notice", "error"], MARKUP) | {
+        "names": [[MARKUP, MARKUP, 1]],
+        "types": [MARKUP],
     }
     screen = visit()
     assert screen.part("text").text_content() == text
@@ -414,7 +452,7 @@ def test_an_error_keeps_the_question_and_a_lost_server_is_explained(visit, label
     assert screen.page.get_by_role("alert").text_content() == "drug.jsonl: the disk is full"
     labelling.failure = None
     screen.press("Enter")
-    assert labelling.answers == [[[0, 1], [2, 3]]] and screen.part("error").text_content() == ""
+    assert labelling.answers == [drugs([0, 1], [2, 3])] and screen.part("error").text_content() == ""
     server.stop()
     screen.press("Enter")
     assert "run the same command again" in screen.part("error").text_content()
@@ -429,7 +467,10 @@ def test_from_waiting_to_the_report_and_back(visit, labelling):
     screen.sees("Mark every DRUG")
     screen.press("a")
     screen.click("Finish and train")
-    screen.sees("Training the tagger")
+    screen.sees("Encoding")
+    assert screen.part("taskBar").get_attribute("value") == "0.25"
+    screen.click("Cancel")
+    screen.click("Finish and train")
     labelling.phase = "finished"
     screen.poll()
     screen.sees("About 9 in 10")
@@ -442,7 +483,9 @@ def test_from_waiting_to_the_report_and_back(visit, labelling):
     screen.sees("2 of 20 checked")
     screen.press("x")
     screen.click("Label more")
-    assert [message["do"] for message in labelling.heard] == ["answer", "finish", "check", "answer", "resume"]
+    assert [
+        message["do"] for message in labelling.heard
+    ] == "answer finish cancel finish check answer resume".split()
 
 
 def test_no_notebook_stores_a_widget():
@@ -458,7 +501,7 @@ from te_ner.label.widget import widget
 class LabellingState(FakeState):
     def act(self, message):
         super().act(message)
-        self.phase = self.phase.replace("training", "finished")
+        self.phase = self.phase.replace("working", "finished")
         Path("answers.txt").write_text(repr(self.answers))
 
 widget(LabellingState(Path("report.html")))"""
@@ -501,11 +544,10 @@ def test_the_widget_in_jupyterlab(browser, lab, labelling, tmp_path):
         page.keyboard.press("Shift+Enter")
         screen, cells = Screen(page), page.locator(".jp-Notebook .jp-Cell")
         screen.sees("Mark every DRUG")
-        page.keyboard.press("s")  # The next cell has the focus, so this is not for the widget.
-        screen.drag("valproic", "acid")
+        screen.press("ArrowRight", "ArrowRight", "Shift+ArrowRight")  # It has the keyboard without a click.
         # To JupyterLab, these would add, cut, delete and convert cells.
         screen.press("a", "x", "b", "d", "d", "m", "ArrowDown", "Shift+ArrowRight", "Enter", "s", "u")
-        assert (tmp_path / "answers.txt").read_text() == "[[[2, 3], [4, 6]], [], [[0, 2]]]"
+        assert (tmp_path / "answers.txt").read_text() == repr([drugs([2, 3], [4, 6]), [], drugs([0, 2])])
         assert cells.count() == page.locator(".jp-Notebook .jp-CodeCell").count() == 2
         assert page.locator(".tn dt").first.bounding_box()["height"] < 30  # JupyterLab's styles squeezed it.
         screen.click("Finish and train")

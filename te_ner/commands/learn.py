@@ -6,8 +6,6 @@
 __all__ = ['app']
 
 # %% ../../nbs/src/commands/learn.ipynb #3e99c928
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,7 +69,7 @@ _Encoder = Annotated[
     str | None, Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}.")
 ]
 
-# %% ../../nbs/src/commands/learn.ipynb #8730a226
+# %% ../../nbs/src/commands/learn.ipynb #dbce3f44
 def _corrections_text(facts: dict[str, Any]) -> str:
     lines = [
         f"The tagger remembers {counted(facts['remembered'], 'correction')}, and applies each to its name."
@@ -141,8 +139,9 @@ def _expand(
     if corrections:
         options["corrections"] = te_ner.read_corpus(corrections, **reading)
     if unlabelled:
-        plain = partial(te_ner.read_texts, format=format if format in PLAIN else "auto")
-        options["unlabelled"] = chain(*map(plain, unlabelled))
+        from te_ner.commands.texts import readable_texts
+
+        options["unlabelled"] = readable_texts(unlabelled, format if format in PLAIN else "auto")
     tagger = te_ner.expand(
         train, relations, dev=held, method=method, mode=mode, encoder=encoder, seed=seed, **options
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PEAK', 'Candidate', 'candidate_at', 'worth', 'score_offset', 'ranked']
 
-# %% ../../nbs/src/label/choosing.ipynb #c7b47116
+# %% ../../nbs/src/label/choosing.ipynb #8656b835
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from math import exp
@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from ..data.corpus import Sentence
 from ..data.selection import name_at
+from .facts import concerning, facts_of, spans_of
 from ..learn.teachers.span_classifier.learning import RAISE
 
-# %% ../../nbs/src/label/choosing.ipynb #03c5ee3f
+# %% ../../nbs/src/label/choosing.ipynb #cbc26204
 class Candidate(NamedTuple):
     text: int  # its place in the pool
     start: int  # in characters
@@ -26,14 +27,11 @@ class Candidate(NamedTuple):
 
 def candidate_at(text: int, sentence: Sentence, first: int, end: int, score: float) -> Candidate:
     "For the words from `first` up to `end`."
-    return Candidate(
-        text, sentence.words[first][0], sentence.words[end - 1][1], name_at(sentence, first, end), score
-    )
+    start, stop = sentence.words[first][0], sentence.words[end - 1][1]
+    return Candidate(text, start, stop, name_at(sentence, first, end), score)
 
-# %% ../../nbs/src/label/choosing.ipynb #7cceed7f
-_DOUBT, _AGAIN, _PER_TEXT = 0.3, 0.3, 3
-
-
+# %% ../../nbs/src/label/choosing.ipynb #5e3b0f52
+_DOUBT, _AGAIN = 0.3, 0.3
 PEAK = RAISE + 1.2  # the score that is worth most
 
 
@@ -41,38 +39,43 @@ def worth(candidate: Candidate, seen: Counter[str]) -> float:
     p = 1 / (1 + exp(RAISE - max(-30, min(30, candidate.score))))
     return p * (1 - p) ** _DOUBT * _AGAIN ** seen[candidate.name]
 
-# %% ../../nbs/src/label/choosing.ipynb #c8cda305
+# %% ../../nbs/src/label/choosing.ipynb #c854f819
 _AFTER_HIT, _AFTER_MISS = 0.25, -0.575  # seven hits make up for three misses
 _HIGHEST_OFFSET = 6
 
 
-def score_offset(hits: Iterable[bool]) -> float:
-    "What to add to each score."
+def score_offset(records: Iterable[Sentence], name: str) -> float:
+    "What to add to each score for the type `name`, after these answers."
     offset = 0.0
-    for hit in hits:
-        offset += _AFTER_HIT if hit else _AFTER_MISS
-        offset = min(_HIGHEST_OFFSET, max(0, offset))
+    for record in concerning(records, name):
+        facts = facts_of(record)
+        if facts.why == "doubt" and facts.candidate and facts.type in (name, None):
+            start, end = facts.candidate
+            hit = any(a < end and start < b for a, b in map(record.offsets, spans_of(record, name)))
+            offset += _AFTER_HIT if hit else _AFTER_MISS
+            offset = min(_HIGHEST_OFFSET, max(0, offset))
     return offset
 
-# %% ../../nbs/src/label/choosing.ipynb #68e6784c
-def ranked(
-    candidates: Iterable[Candidate], seen: Counter[str], one_each: bool = False
-) -> Iterator[list[Candidate]]:
-    "The candidates of one text after another, best first. With `one_each`, a question is about one."
+# %% ../../nbs/src/label/choosing.ipynb #b0c8e1cd
+_NAMES_PER_TEXT = 3
+
+
+def ranked(candidates: Iterable[Candidate], seen: Counter[str], alone: bool) -> Iterator[list[Candidate]]:
+    "The candidates of one text after another, best first. With `alone`, only the best of each."
     seen = seen.copy()
-    most = 1 if one_each else _PER_TEXT
+    most = 1 if alone else _NAMES_PER_TEXT
     texts = defaultdict[int, list[Candidate]](list)
     for candidate in candidates:
         texts[candidate.text].append(candidate)
 
     def total(text: int) -> float:
-        return sum(
-            sorted({candidate.name: worth(candidate, seen) for candidate in texts[text][::-1]}.values())[
-                -most:
-            ]
-        )
+        by_name = {candidate.name: worth(candidate, seen) for candidate in reversed(texts[text])}
+        return sum(sorted(by_name.values())[-most:])
 
     while texts:
-        chosen = sorted(texts.pop(max(texts, key=total)), key=lambda candidate: -worth(candidate, seen))
-        seen.update({candidate.name for candidate in chosen[: 1 if one_each else None]})
-        yield chosen
+        best = texts.pop(max(texts, key=total))
+        best.sort(key=lambda candidate: -worth(candidate, seen))
+        if alone:
+            best = best[:1]
+        seen.update({candidate.name for candidate in best})
+        yield best

@@ -5,30 +5,40 @@
 # %% auto #0
 __all__ = ['Workers']
 
-# %% ../../nbs/src/label/workers.ipynb #d6bb5f40
-from collections.abc import Callable, Sequence
+# %% ../../nbs/src/label/workers.ipynb #80cd7f87
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from threading import Condition, Thread
 
 from ..data.corpus import Sentence
 from .choosing import Candidate
-from .job import Job, load_reader
-from .learner import Learner, Pool, advice, candidates_in
-from ..learn.teachers.span_classifier.learning import SpanClassifier
-from ..learn.teachers.span_classifier.words import Words
+from .job import Job
+from .learner import Classifiers, Learners, Shortlist
+from .review import Dispute, advice, disputes
 
-# %% ../../nbs/src/label/workers.ipynb #3ad23963
+# %% ../../nbs/src/label/workers.ipynb #8c57aa82
+@dataclass
 class _Shared:
-    def __init__(self, job: Job, records: Sequence[Sentence]) -> None:
-        self.job, self.changed, self.stopped, self.paused = job, Condition(), False, False
-        self.records, self.candidates, self.read = records, list[Candidate](), 0
-        self.learned: Sequence[Sentence] | None = None  # the records behind `candidates`
-        self.learner: Learner | None = None
-        self.classifier: SpanClassifier | None = None
-        self.shortlist: tuple[list[int], Words] | None = None
-        self.listed: object = None  # the shortlist behind `candidates`
-        self.advice: str | None = None
-        self.error: Exception | None = None
-        self.idle = False  # whether the shortlist is that of the whole pool, by this span classifier
+    job: Job
+    records: Sequence[Sentence]
+    changed: Condition = field(default_factory=Condition)
+    stopped: bool = False
+    paused: bool = False
+    error: Exception | None = None
+    learners: Learners | None = None
+    classifiers: Classifiers | None = None
+    shortlist: Shortlist | None = None
+    idle: bool = False  # whether the shortlist is that of the whole pool, by these classifiers
+    candidates: Mapping[str, Sequence[Candidate]] = field(default_factory=dict)
+    learned: Sequence[Sentence] | None = None  # the records behind the candidates
+    scored: Shortlist | None = None  # the shortlist behind them
+    advice: str | None = None
+    disputes: Sequence[Dispute] = ()
+
+    @property
+    def behind(self) -> bool:
+        "Whether the candidates are older than the records or the shortlist."
+        return self.learned is not self.records or self.scored is not self.shortlist
 
     def update(self, **values: object) -> None:
         with self.changed:
@@ -41,41 +51,40 @@ class _Shared:
             self.changed.wait_for(lambda: self.stopped or ready(), seconds)
         return not self.stopped
 
-# %% ../../nbs/src/label/workers.ipynb #0ae98724
+# %% ../../nbs/src/label/workers.ipynb #b9af3bee
+_SWEPT_AT_ONCE, _REVIEW_EVERY = 20, 5
+
+
 def _read(work: _Shared) -> None:
-    pool = Pool(work.job, load_reader(work.job))
-    pool.read_more()
-    learner, advised = Learner(pool), -1
-    work.update(learner=learner, classifier=learner.learn(work.records), read=len(pool))
-    while work.wait(lambda: not work.paused and not work.idle) and (classifier := work.classifier):
-        if swept := pool.sweep(classifier, 20):
-            work.update(shortlist=pool.shortlist(work.records))
-        if advised != len(records := work.records) // 5:
-            advised, work.advice = len(records) // 5, advice(learner, records)
-        if len(pool) < work.job.size:
-            pool.read_more()
-            work.read = len(pool)
+    learners = Learners(work.job)
+    work.update(learners=learners, classifiers=learners.learn(work.records))
+    reviewed = None
+    while work.wait(lambda: not work.paused and not work.idle):
+        classifiers, records = work.classifiers, work.records
+        assert classifiers
+        swept = learners.sweep(classifiers, _SWEPT_AT_ONCE)
+        if swept:
+            work.update(shortlist=learners.shortlist(records))
+        if reviewed != len(records) // _REVIEW_EVERY:
+            reviewed = len(records) // _REVIEW_EVERY
+            work.update(advice=advice(learners, records), disputes=disputes(learners, records))
+        if learners.read < work.job.size:
+            learners.read_more()
         elif not swept:
             with work.changed:
-                work.update(idle=classifier is work.classifier)
+                work.update(idle=classifiers is work.classifiers)
 
 
 def _learn(work: _Shared) -> None:
-    def behind() -> object:
-        return work.shortlist and (work.learned is not work.records or work.listed is not work.shortlist)
+    while work.wait(lambda: work.shortlist and work.behind):
+        records, shortlist, classifiers = work.records, work.shortlist, work.classifiers
+        assert work.learners and shortlist and classifiers
+        if work.learned is not records:
+            classifiers = work.learners.learn(records, classifiers)
+            work.update(classifiers=classifiers, idle=False)
+        work.update(candidates=shortlist.candidates(classifiers), learned=records, scored=shortlist)
 
-    while (
-        work.wait(behind)
-        and work.learner
-        and (classifier := work.classifier)
-        and (shortlist := work.shortlist)
-    ):
-        if work.learned is not (records := work.records):
-            classifier = work.learner.learn(records, classifier)
-            work.update(classifier=classifier, idle=False)
-        work.update(candidates=candidates_in(shortlist, classifier), learned=records, listed=shortlist)
-
-# %% ../../nbs/src/label/workers.ipynb #f546f8e9
+# %% ../../nbs/src/label/workers.ipynb #e35c4fbc
 class Workers(_Shared):
     def __init__(self, job: Job, records: Sequence[Sentence]) -> None:
         super().__init__(job, records)
@@ -97,7 +106,7 @@ class Workers(_Shared):
     @property
     def settled(self) -> bool:
         "Whether waiting would bring no other candidates."
-        return self.idle and self.learned is self.records and self.listed is self.shortlist
+        return self.idle and not self.behind
 
     def stop(self) -> None:
         self.update(stopped=True)

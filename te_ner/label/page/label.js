@@ -3,11 +3,12 @@
 
 const LAYOUT = `
 <header class="tn-top">
-  <h1><span class="tn-brand">te-ner label</span> <bdi class="tn-type" data-part="type"></bdi></h1>
+  <h1><span class="tn-brand">te-ner label</span> <span data-part="type"></span></h1>
   <p class="tn-quiet" data-part="saved">Answers are saved in <bdi data-part="out"></bdi></p>
 </header>
 <p class="tn-banner tn-bad" role="alert" data-part="error"></p>
 <p class="tn-banner" role="status" data-part="notice"></p>
+<p class="tn-quiet tn-away" data-part="away">Click here to answer with the keys. Until then they go to the notebook.</p>
 <div class="tn-columns">
   <div class="tn-work">
     <section class="tn-card tn-question" data-part="question" hidden>
@@ -21,6 +22,7 @@ const LAYOUT = `
       <div class="tn-row tn-quiet">
         <span data-part="why"></span><bdi class="tn-source" data-part="source"></bdi>
       </div>
+      <div class="tn-types" data-part="types" role="group" aria-label="Types"></div>
       <div class="tn-edges" data-part="edges" role="group" aria-label="The selected mention">
         <span>Start <button data-do="startLeft">‹</button><button data-do="startRight">›</button></span>
         <span>End <button data-do="endLeft">‹</button><button data-do="endRight">›</button></span>
@@ -39,6 +41,8 @@ const LAYOUT = `
       <div class="tn-spinner" data-part="spinner"></div>
       <h2 data-part="pauseTitle">Connecting…</h2>
       <p class="tn-quiet" data-part="pauseText"></p>
+      <progress data-part="taskBar" aria-label="This stage" hidden></progress>
+      <button data-do="cancel" hidden>Cancel</button>
       <button data-do="undo" data-part="pauseUndo" aria-keyshortcuts="U" hidden
         >Undo<kbd aria-hidden="true">U</kbd></button>
     </section>
@@ -51,8 +55,8 @@ const LAYOUT = `
         <span class="tn-quiet">Saved in <bdi data-part="model"></bdi></span>
       </p>
       <ul class="tn-warnings" data-part="warnings" aria-label="Warnings"></ul>
-      <p data-part="precision"></p>
-      <p class="tn-quiet">This command trains a tagger on all your answers so far:</p>
+      <p class="tn-lines" data-part="precision"></p>
+      <p class="tn-quiet" data-part="commandTitle">This command trains a tagger on all your answers so far:</p>
       <pre data-part="command"></pre>
       <p class="tn-next">
         <button data-do="check" data-part="check"></button><button data-do="resume">Label more</button>
@@ -66,6 +70,7 @@ const LAYOUT = `
         <span><kbd>←</kbd><kbd>→</kbd> choose a word</span>
         <span><kbd>Space</kbd> mark or unmark</span>
         <span><kbd>Shift</kbd><kbd>←</kbd><kbd>→</kbd> move the edge at the cursor</span>
+        <span data-part="typeKeys"><kbd>1</kbd><kbd>2</kbd> give the outlined mention a type</span>
         <span><kbd>Esc</kbd> reset</span>
       </span>
     </p>
@@ -76,8 +81,10 @@ const LAYOUT = `
       <div><dt>Mentions</dt><dd data-part="mentions"></dd></div>
       <div><dt>Skipped</dt><dd data-part="skipped"></dd></div>
     </dl>
+    <p class="tn-quiet" data-part="byModel"></p>
     <p data-part="advice"></p>
     <button data-do="finish">Finish and train</button>
+    <button data-do="reopen">Last tagger and report</button>
     <button data-do="resume" data-part="leave">Label more</button>
     <h2>Names so far</h2>
     <ul class="tn-names" data-part="names"></ul>
@@ -89,11 +96,8 @@ const LAYOUT = `
 <iframe class="tn-report" data-part="frame" title="The report" sandbox="" hidden></iframe>
 <p class="tn-spoken" aria-live="polite" data-part="spoken"></p>`;
 
-const PAUSES = {
-  waiting: ["Reading your text…", "The next question will appear here by itself."],
-  training: ["Training the tagger…", "This can take a few minutes. Your answers are saved."],
-  exhausted: ["Nothing is left to ask", "Every text has been answered or skipped."],
-};
+const COLOURS = 6; // In label.css.
+const DIGITS = 9; // The types that have a key.
 const KEYS = { enter: "accept", a: "accept", x: "reject", s: "skip", u: "undo" };
 const YES_NO_KEYS = { ...KEYS, y: "accept", n: "reject" };
 
@@ -105,6 +109,11 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+function coloured(node, at) {
+  node.dataset.colour = at % COLOURS;
+  return node;
 }
 
 // Rewriting unchanged text would drop the user's selection, and make a screen reader repeat it.
@@ -122,10 +131,10 @@ function setList(node, items, make) {
 const enable = (button, on) => button.setAttribute("aria-disabled", String(!on));
 const enabled = (button) => button.getAttribute("aria-disabled") !== "true";
 
-/** A question's words, its spans as edited so far, and a cursor. A span is [first, end), in words. */
+/** A question's words, its spans as edited so far, and a cursor. A span is [first, end, type], in words. */
 class Editor {
   constructor(box, changed) {
-    Object.assign(this, { box, changed, question: null, spans: [], cursor: 0, drag: null });
+    Object.assign(this, { box, changed, question: null, types: [], spans: [], cursor: 0, drag: null });
     box.addEventListener("pointerdown", (event) => this.press(event));
     box.addEventListener("pointermove", (event) => this.slide(event));
     box.addEventListener("pointerup", () => this.release());
@@ -146,8 +155,9 @@ class Editor {
     return getComputedStyle(this.box).direction === "rtl" ? -1 : 1;
   }
 
-  open(question) {
-    Object.assign(this, { question, drag: null });
+  /** `types` are all the new ones, which gives each its colour and its key. `pen` is that of a new mark. */
+  open(question, types) {
+    Object.assign(this, { question, types, pen: question?.type ?? question?.types[0], drag: null });
     this.words = (question?.words ?? []).map(([, word], index) => {
       const node = element("span", "tn-word", word);
       node.dataset.index = index;
@@ -160,7 +170,7 @@ class Editor {
 
   reset() {
     const spans = this.question?.spans ?? [];
-    this.set(spans, spans.length ? spans[0][1] - 1 : 0);
+    this.set(spans, this.question?.cursor ?? (spans.length ? spans[0][1] - 1 : 0));
   }
 
   set(spans, cursor) {
@@ -174,6 +184,11 @@ class Editor {
       if (!span) return nodes.push(gap, word);
       if (index === span[0]) {
         mark = element("mark", this.editable && span === this.selected ? "tn-selected" : "", word);
+        const at = this.types.indexOf(span[2]);
+        if (this.editable && this.types.length > 1) {
+          coloured(mark, at).title = span[2];
+          mark.dataset.number = at + 1;
+        }
         nodes.push(gap, mark);
       } else mark.append(gap, word);
       if (this.editable && index === span[1] - 1) {
@@ -202,8 +217,8 @@ class Editor {
   mark(anchor, cursor, others = this.others()) {
     const [first, end] = [Math.min(anchor, cursor), Math.max(anchor, cursor) + 1];
     const apart = ([a, b]) => b <= first || end <= a;
-    const edges = [first, end, ...others.filter((span) => !apart(span)).flat()];
-    const spans = [...others.filter(apart), [Math.min(...edges), Math.max(...edges)]];
+    const edges = [first, end, ...others.filter((span) => !apart(span)).flatMap(([a, b]) => [a, b])];
+    const spans = [...others.filter(apart), [Math.min(...edges), Math.max(...edges), this.selected?.[2] ?? this.pen]];
     this.set(spans.sort((a, b) => a[0] - b[0]), cursor);
   }
 
@@ -242,6 +257,13 @@ class Editor {
 
   remove() {
     this.set(this.others(), this.cursor);
+  }
+
+  /** Give a type to the selected span, and to those that are marked next. */
+  retype(type) {
+    const { selected } = this;
+    this.pen = type;
+    this.set(this.spans.map((span) => (span === selected ? [span[0], span[1], type] : span)), this.cursor);
   }
 
   toggle() {
@@ -336,7 +358,8 @@ export function mount(host, { send, report, tab = false }) {
   const buttons = Object.fromEntries(named("do"));
   (tab ? buttons.report : parts.link).remove();
   if (tab) parts.frame.remove();
-  parts.saved.hidden = parts.type.hidden = true;
+  parts.saved.hidden = true;
+  parts.away.hidden = tab;
 
   let state = null;
   let trouble = {}; // The last {error} or {gone}.
@@ -365,10 +388,14 @@ export function mount(host, { send, report, tab = false }) {
       buttons[name].ariaLabel = `Move the ${edge} one word ${step < 0 ? "earlier" : "later"}`;
     }
     enable(buttons.remove, Boolean(editor.selected));
+    for (const button of editor.editable ? parts.types.children : []) {
+      button.ariaPressed = String(button.dataset.type === (editor.selected?.[2] ?? editor.pen));
+    }
   }
 
   function marked() {
-    return `Marked: ${editor.spans.map((span) => editor.quote(span)).join("; ") || "nothing"}.`;
+    const spoken = (span) => editor.quote(span) + (state.types.length > 1 ? `, ${span[2]}` : "");
+    return `Marked: ${editor.spans.map(spoken).join("; ") || "nothing"}.`;
   }
 
   function speakCursor() {
@@ -377,36 +404,68 @@ export function mount(host, { send, report, tab = false }) {
     setText(parts.spoken, `${editor.quote([cursor, cursor + 1])}, ${mention}`);
   }
 
+  function typeButton(type, suggested) {
+    const at = state.types.indexOf(type);
+    const button = coloured(element("button", "", element("bdi", "", type)), at);
+    Object.assign(button.dataset, { do: "type", type });
+    if (suggested) button.append(element("small", "", "suggested"));
+    if (at < DIGITS) {
+      button.ariaKeyShortcuts = at + 1;
+      button.append(Object.assign(element("kbd", "", at + 1), { ariaHidden: "true" }));
+    }
+    return button;
+  }
+
+  function drawPrompt({ kind, parent, types }) {
+    const list = new Intl.ListFormat("en-GB").formatToParts(types);
+    const named = list.map(({ type, value }) => (type === "element" ? element("bdi", "", value) : value));
+    if (kind === "mark") parts.prompt.replaceChildren("Mark every ", ...named);
+    else if (types.length > 1) parts.prompt.replaceChildren(`Which type is the highlighted ${parent}?`);
+    else parts.prompt.replaceChildren(`Is the highlighted ${parent} of type `, ...named, "?");
+  }
+
   function drawQuestion(question, fresh) {
-    const yesNo = question?.kind === "yes-no";
+    const choosing = question?.kind === "choose";
     parts.question.hidden = !question;
-    parts.help.hidden = parts.edges.hidden = !question || yesNo;
+    parts.help.hidden = parts.edges.hidden = !question || choosing;
     const old = editor.question;
     if (!fresh && question?.id === old?.id && question?.kind === old?.kind) return;
-    editor.open(question);
+    const several = question?.types.length > 1;
+    const suggested = choosing && question.spans[0][2];
+    parts.types.replaceChildren(...(several ? question.types.map((type) => typeButton(type, type === suggested)) : []));
+    parts.types.hidden = parts.typeKeys.hidden = !several;
+    editor.open(question, state.types);
     if (!question) return;
-    const type = element("bdi", "", state.type);
-    if (yesNo) parts.prompt.replaceChildren(`Is the highlighted ${state.parent ?? "text"} of type `, type, "?");
-    else parts.prompt.replaceChildren("Mark every ", type);
+    const yesNo = choosing && !several;
+    drawPrompt(question);
     parts.text.ariaLabel = parts.prompt.textContent;
     setText(parts.why, question.why);
     setText(parts.source, question.source);
     setText(parts.yes, yesNo ? "Yes" : "Accept");
     setText(parts.yesKey, yesNo ? "Y" : "Enter");
-    setText(parts.no, yesNo ? "No" : "None here");
-    setText(parts.noKey, yesNo ? "N" : "X");
+    setText(parts.no, yesNo ? "No" : choosing ? "None" : "None here");
+    setText(parts.noKey, choosing ? "N" : "X");
     setText(parts.spoken, `${parts.prompt.textContent}: ${editor.quote()} ${marked()}`);
+  }
+
+  function pauseWords({ phase, task, exhausted }) {
+    if (task) return [`${task.title}…`, task.cancelled ? "Cancelling…" : `${task.stage}. Your answers are saved.`];
+    if (phase === "exhausted") return ["Nothing is left to ask", exhausted];
+    return ["Reading your text…", "The next question will appear here by itself."];
   }
 
   function drawPause(shown) {
     parts.pause.hidden = !shown;
     if (!shown) return;
-    const [title, text] = PAUSES[state.phase] ?? PAUSES.waiting;
+    const [title, text] = pauseWords(state);
     setText(parts.pauseTitle, title);
     setText(parts.pauseText, text);
     setText(parts.spoken, title);
     parts.spinner.hidden = state.phase === "exhausted";
-    parts.pauseUndo.hidden = state.phase === "training" || !state.can_undo;
+    parts.pauseUndo.hidden = !state.can_undo;
+    parts.taskBar.hidden = buttons.cancel.hidden = !state.task;
+    parts.taskBar.value = state.task?.share ?? 0;
+    enable(buttons.cancel, !state.task?.cancelled);
   }
 
   function drawResult(result) {
@@ -416,6 +475,7 @@ export function mount(host, { send, report, tab = false }) {
     setList(parts.warnings, result.warnings, (text) => element("li", "", text));
     setText(parts.precision, result.precision);
     setText(parts.command, result.command);
+    parts.command.hidden = parts.commandTitle.hidden = !result.command;
     setText(parts.check, `Check ${counted(result.to_check, "find")}`);
     parts.check.hidden = !result.to_check;
     setText(parts.spoken, "Your tagger is ready.");
@@ -425,9 +485,13 @@ export function mount(host, { send, report, tab = false }) {
     const { phase, names, more_names: more, read: [read, pool], result } = state;
     for (const key of ["answers", "mentions", "skipped"]) setText(parts[key], number(state[key]));
     setText(parts.advice, state.advice);
-    setList(parts.names, names, ([name, count]) =>
-      element("li", "", element("bdi", "", name), ...(count > 1 ? [" ", element("small", "", number(count))] : [])),
-    );
+    setText(parts.byModel, state.by_model ? `A language model gave ${number(state.by_model)} of the answers.` : "");
+    setList(parts.names, names, ([name, type, count]) => {
+      const item = element("li", "", element("bdi", "", name));
+      if (count > 1) item.append(" ", element("small", "", number(count)));
+      if (state.types.length > 1) coloured(item, state.types.indexOf(type)).title = type;
+      return item;
+    });
     setText(parts.moreNames, more ? `and ${number(more)} more` : names.length ? "" : "None yet.");
     parts.reading.hidden = read >= pool;
     setText(parts.read, `Read ${number(read)} of ${counted(pool, "text")}`);
@@ -438,7 +502,8 @@ export function mount(host, { send, report, tab = false }) {
       setText(parts.checked, `${number(result.checked)} of ${number(total)} checked`);
       Object.assign(parts.checkedBar, { max: total || 1, value: result.checked });
     }
-    buttons.finish.hidden = ["training", "finished", "checking"].includes(phase);
+    buttons.finish.hidden = ["working", "finished", "checking"].includes(phase);
+    buttons.reopen.hidden = !state.can_reopen;
     buttons.finish.classList.toggle("tn-main", phase === "exhausted");
     enable(buttons.finish, state.can_finish);
     for (const button of root.querySelectorAll("[data-do=undo]")) enable(button, state.can_undo);
@@ -456,6 +521,12 @@ export function mount(host, { send, report, tab = false }) {
     (editor.question ? parts.text : root).focus({ preventScroll: true });
   }
 
+  /** In a notebook the keys would cut and add cells, so take them, unless the user is writing somewhere. */
+  function takeKeyboard() {
+    const { isContentEditable, textContent, value } = document.activeElement ?? {};
+    if (!(isContentEditable ? textContent : value)) focusWork();
+  }
+
   function draw(fresh = false) {
     setText(parts.error, trouble.gone ?? trouble.error ?? state?.error);
     root.classList.toggle("tn-gone", Boolean(trouble.gone));
@@ -464,10 +535,10 @@ export function mount(host, { send, report, tab = false }) {
     const before = editor.question;
     const question = ["asking", "checking"].includes(state.phase) ? state.question : null;
     const result = state.phase === "finished" ? state.result : null;
-    if (tab) document.title = `${state.type} · te-ner label`;
-    setText(parts.type, state.type);
+    if (tab) document.title = `${state.types.join(", ")} · te-ner label`;
+    setList(parts.type, state.types, (type, at) => coloured(element("bdi", "tn-type", type), at));
     setText(parts.out, state.out);
-    parts.saved.hidden = parts.side.hidden = parts.type.hidden = false;
+    parts.saved.hidden = parts.side.hidden = false;
     drawQuestion(question, fresh);
     drawPause(!question && !result);
     drawResult(result);
@@ -481,7 +552,7 @@ export function mount(host, { send, report, tab = false }) {
 
   function schedule() {
     clearTimeout(timer);
-    const soon = !trouble.gone && (!state || ["waiting", "training"].includes(state.phase));
+    const soon = !trouble.gone && (!state || ["waiting", "working"].includes(state.phase));
     if (!stopped) timer = setTimeout(poll, soon ? 400 : 3000);
   }
 
@@ -496,8 +567,10 @@ export function mount(host, { send, report, tab = false }) {
       if (!reply.state) trouble = { ...reply, polled: true };
       else if (trouble.gone || trouble.polled) trouble = {};
       if (reply.state?.notice) setText(parts.notice, reply.state.notice);
+      const first = !state && reply.state;
       state = reply.state ?? state;
       draw();
+      if (first && !tab) takeKeyboard();
     }
     schedule();
   }
@@ -519,17 +592,27 @@ export function mount(host, { send, report, tab = false }) {
 
   function answer(yes) {
     const { question, spans, editable } = editor;
-    if (question) act({ do: "answer", id: question.id, ...(editable ? { spans: yes ? spans : [] } : { yes }) });
+    if (!question) return;
+    const reply = editable ? { spans: yes ? spans : [] } : { type: yes ? spans[0][2] : null };
+    act({ do: "answer", id: question.id, ...reply });
+  }
+
+  function pick(type) {
+    const { question } = editor;
+    if (!question?.types.includes(type)) return;
+    if (!editor.editable) return act({ do: "answer", id: question.id, type });
+    editor.retype(type);
+    setText(parts.spoken, marked());
   }
 
   const commands = {
     accept: () => answer(true),
     reject: () => answer(false),
     skip: () => editor.question && act({ do: "skip", id: editor.question.id }),
-    undo() {
-      const labelling = state && !["training", "finished"].includes(state.phase);
-      if (labelling && state.can_undo) act({ do: "undo", revision: state.revision });
-    },
+    undo: () => state?.can_undo && act({ do: "undo", revision: state.revision }),
+    type: (button) => pick(button.dataset.type),
+    cancel: () => act({ do: "cancel" }),
+    reopen: () => act({ do: "reopen" }),
     finish: () => act({ do: "finish" }),
     check: () => act({ do: "check" }),
     resume: () => act({ do: "resume" }),
@@ -553,7 +636,7 @@ export function mount(host, { send, report, tab = false }) {
     if (!enabled(button)) return;
     if (name in commands) {
       // The second half of a double click would answer a question that the user has not seen.
-      if (event.detail < 2 || name === "undo") commands[name]();
+      if (event.detail < 2 || name === "undo") commands[name](button);
       return;
     }
     if (name === "remove") editor.remove();
@@ -572,7 +655,11 @@ export function mount(host, { send, report, tab = false }) {
     // On a keyboard without Latin letters, go by the key's place.
     const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
     const command = (editor.editable ? KEYS : YES_NO_KEYS)[key];
-    if (command && !(key === "enter" && event.shiftKey)) {
+    const digit = /^Digit([1-9])$/.exec(event.code)?.[1] ?? /^[1-9]$/.exec(event.key)?.[0];
+    if (digit) {
+      event.preventDefault();
+      if (!event.repeat) pick(state?.types[digit - 1]);
+    } else if (command && !(key === "enter" && event.shiftKey)) {
       event.preventDefault();
       if (!event.repeat) commands[command]();
     } else if (editor.key(event)) {

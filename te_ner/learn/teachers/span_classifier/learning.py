@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['RAISE', 'SpanClassifier', 'refit', 'learn', 'unsearched', 'for_tagging']
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #22489969
-from collections.abc import Sequence
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #bda20f9d
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
 
-from ....data.corpus import Corpus
+from ....data.corpus import Corpus, Sentence, Span
 from ....data.labels import LabelSpace, allowed_tags
-from ....data.selection import name_at
+from ....data.selection import keeps_capitals, name_at
 from te_ner.learn.teachers.span_classifier.spans import (
     LONGEST,
     ROLES,
@@ -45,29 +45,38 @@ def _scores(words: Words, features: np.ndarray, weights: np.ndarray) -> np.ndarr
     roles[0] += 4 * features[:, -1]  # an old model that knows the type is believed at first
     return span_scores(words, roles) + (weights[-LONGEST - 1 : -1] + 5 * weights[-1] - 5)[:, None]
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #d0adb5e0
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #beadca89
 @dataclass(frozen=True)
 class SpanClassifier:
     weights: np.ndarray  # by role and feature, in spreads; then one for each length, and one for all
-    names: frozenset[str]  # that the answers mark
+    names: Mapping[str, str]  # that the answers mark: from each one's key to its spelling
     lift: float = RAISE
 
     def finds(self, words: Words, floor: float = 0, most: int | None = None) -> list[Find]:
         "Those that score over `floor`."
         found = best_spans(words, _scores(words, words.features(), self.weights) + self.lift, floor - 1, most)
-        known = (name_at(words.sentences[x.text], x.start, x.end) in self.names for x in found)
-        return [x._replace(score=x.score + sure) for x, sure in zip(found, known) if x.score + sure > floor]
+        raised = (x._replace(score=x.score + self._is_marked(words.sentences[x.text], x)) for x in found)
+        return [find for find in raised if find.score > floor]
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #96232ec3
+    def _is_marked(self, sentence: Sentence, find: Find) -> bool:
+        spelling = self.names.get(name_at(sentence, find.start, find.end))
+        if spelling is None:
+            return False
+        return keeps_capitals(sentence.mention(Span(find.start, find.end, ("?",))), spelling)
+
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #9a6f8efa
 def _known(words: Words, name: str) -> tuple[np.ndarray, np.ndarray]:
     "Which spans are marked as `name`, and which are settled."
     allowed = allowed_tags(LabelSpace([[name]]), Corpus(words.sentences, (name,)))
     marked = np.zeros((LONGEST, len(allowed)), bool)
+    too_long = np.zeros(len(allowed), bool)
     for start, sentence in zip(words.starts, words.sentences):
         for span in sentence.spans:
             if span.end - span.start <= LONGEST:
                 marked[span.end - span.start - 1, start + span.start] = True
-    return marked, touching(~(allowed[:, 0] & allowed[:, 1]))
+            else:
+                too_long[start + span.start : start + span.end] = True
+    return marked, touching(~(allowed[:, 0] & allowed[:, 1])) & ~touching(too_long)
 
 # %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #06b1b90c
 _UNSELECTED, _HINT = 0.4, 0.3  # weights, beside 1 for an answer
@@ -93,7 +102,7 @@ def _examples(
     weights = np.where(settled, np.where(at < hinted, np.float32(1), np.float32(_HINT)), weak)
     return words, marked, weights * (eligible(words) | marked)
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #10d98e5e
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #7187d6f0
 def refit(
     name: str, answers: Words, hints: Words, unselected: Words, before: SpanClassifier | None, steps: int = 12
 ) -> SpanClassifier:
@@ -112,9 +121,9 @@ def refit(
 
     start = before.weights if before else np.zeros(ROLES * features.shape[1] + LONGEST + 1)
     fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps})
-    names = (name_at(s, span.start, span.end) for s in answers.sentences for span in s.spans)
+    names = {name_at(s, x.start, x.end): s.mention(x) for s in answers.sentences for x in s.spans}
     lift = RAISE + _RARE_RAISE if _rare_subtype(answers) else RAISE
-    return SpanClassifier(fitted.x.astype(np.float32), frozenset(names), lift)
+    return SpanClassifier(fitted.x.astype(np.float32), names, lift)
 
 # %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #dac176ef
 def learn(name: str, answers: Words, hints: Words, unselected: Words) -> SpanClassifier:
