@@ -130,6 +130,14 @@ def test_a_webanno_folder_reports_what_it_does_not_read_as_given(write):
     assert len(corpus) == 3 and [found.kind for found in corpus.repairs] == ["unconfirmed", "repaired"]
 
 
+def test_an_unreadable_document_is_refused_only_in_a_folder_of_its_kind(write):
+    write("notes/a.txt", "Mira left"), write("notes/b.tsv", WEBANNO.encode("utf-16"))
+    assert [sentence.text for sentence in read_texts("notes")] == ["Mira left"]
+    write("notes/c.tsv", WEBANNO)
+    with pytest.raises(InputError, match="b.tsv:1: this is not UTF-8"):
+        read_corpus("notes")
+
+
 def test_pubtator_keeps_concepts_and_takes_the_corpora_as_they_are(write):
     text = '7|t|Seizures "plus".\n7|a|\n7\t0\t15\tSeizures  plus \tT047,T184\tC01\tSeizures|plus\n'
     (sentence,) = read_corpus(write("a.txt", text))

@@ -35,7 +35,7 @@ def files_at(name: str) -> list[Path]:
         raise InputError("this link leads nowhere; mend or remove it", Origin(str(path)))
     return sorted(files)
 
-# %% ../../../nbs/src/data/readers/folders.ipynb #38370af7
+# %% ../../../nbs/src/data/readers/folders.ipynb #8624fcfe
 class Documents(NamedTuple):
     ending: str
     sign: str = ""  # a regular expression
@@ -43,22 +43,24 @@ class Documents(NamedTuple):
     def named(self, path: Path) -> bool:
         return path.name.lower().removesuffix(".gz").endswith(self.ending)
 
-    def include(self, path: Path) -> bool:
-        if not self.named(path) or not self.sign:
-            return self.named(path)
-        try:
-            return bool(re.search(self.sign, "".join(Source(str(path)).head)))
-        except InputError:
-            return False
+    def among(self, files: Iterable[Path]) -> list[Path]:
+        found, unreadable = [], []
+        for path in filter(self.named, files):
+            try:
+                if not self.sign or re.search(self.sign, "".join(Source(str(path)).head)):
+                    found.append(path)
+            except InputError:
+                unreadable.append(path)
+        return found + unreadable if found else []
 
-# %% ../../../nbs/src/data/readers/folders.ipynb #6016f3ee
+# %% ../../../nbs/src/data/readers/folders.ipynb #30d410d2
 def _warn_unread(name: str, rule: str, others: Iterable[Path]) -> None:
     if names := [str(path) for path in others]:
         warnings.warn(f"{name}: only {rule} are read, and not {some(names, 3)}", DataWarning, stacklevel=3)
 
 
 def _by_format(files: list[Path], kinds: Mapping[str, Documents]) -> dict[str, list[Path]]:
-    found = {kind: list(filter(documents.include, files)) for kind, documents in kinds.items()}
+    found = {kind: documents.among(files) for kind, documents in kinds.items()}
     if paired := {path.with_suffix("") for path in found.get("brat", ())}:
         found["brat"] += [p for p in files if p.suffix.lower() == ".txt" and p.with_suffix("") not in paired]
     return {kind: sorted(paths) for kind, paths in found.items() if paths}
