@@ -71,7 +71,10 @@ website:
               - papers/expansion/06_losses.ipynb
               - papers/expansion/07_methods.ipynb
               - papers/expansion/08_kl_bound.ipynb
-              - src/learn/teachers/ensemble.ipynb
+              - src/learn/recipes.ipynb
+              - src/learn/teachers/joint.ipynb
+              - src/learn/targets/sequences.ipynb
+              - src/learn/targets/repeats.ipynb
               - src/learn/fit/sequence_loss.ipynb
               - src/learn/targets/share.ipynb
               - src/learn/targets/subtypes.ipynb
@@ -82,6 +85,7 @@ website:
               - src/learn/teachers/span_classifier/learning.ipynb
               - src/label/choosing.ipynb
               - src/learn/targets/answers.ipynb
+              - src/learn/teachers/answers.ipynb
               - src/model/chain.ipynb
               - src/model/steps/calibration.ipynb
               - src/learn/fit/calibrate.ipynb
@@ -186,6 +190,9 @@ website:
                   - src/model/networks/pretrained.ipynb
                   - src/model/rules.ipynb
                   - src/model/networks/scorer.ipynb
+                  - src/model/predictor.ipynb
+                  - src/model/steps/step.ipynb
+                  - src/model/steps/double_names.ipynb
                   - src/model/networks/network.ipynb
                   - src/model/networks/outputs.ipynb
                   - src/model/networks/by_word.ipynb
@@ -195,6 +202,8 @@ website:
                   - src/model/networks/classifier.ipynb
                   - src/model/loading.ipynb
                   - src/model/folder.ipynb
+                  - src/model/privacy.ipynb
+                  - src/model/migration.ipynb
                   - src/model/evaluation.ipynb
                   - src/model/onnx/export.ipynb
                   - src/model/onnx/exported.ipynb
@@ -207,6 +216,7 @@ website:
                 contents:
                   - src/model/networks/pipeline_names.ipynb
                   - src/model/networks/pipeline.ipynb
+                  - src/model/networks/pipeline_encoder.ipynb
                   - src/data/readers/doc_bin.ipynb
                   - src/bridges/component.ipynb
                   - src/model/spacy_export.ipynb
@@ -246,7 +256,8 @@ website:
               - section: Distilling
                 contents:
                   - src/learn/distil/start.ipynb
-                  - src/learn/distil/lessons.ipynb
+                  - src/learn/teachers/tagger.ipynb
+                  - src/learn/targets/pieces.ipynb
                   - src/learn/distil/training.ipynb
                   - src/learn/distil/checks.ipynb
                   - src/learn/distil/card.ipynb
@@ -305,7 +316,6 @@ website:
                   - src/study/rebuild.ipynb
                   - src/study/crossner.ipynb
                   - src/study/oracle.ipynb
-                  - src/study/unscored.ipynb
                   - src/study/taught.ipynb
                   - src/study/typing.ipynb
                   - src/study/experiment.ipynb

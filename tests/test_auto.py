@@ -6,30 +6,42 @@ from dataclasses import replace
 import pytest
 from helpers import corpus_of
 
-from te_ner import Sentence, Tagger, write_corpus
+from te_ner import Sentence, Tagger, Taxonomy, write_corpus
+from te_ner.learn.expand import plan_for
 from te_ner.learn.fit.calibrate import reliability, verdicts
+from te_ner.learn.prepare.data import check
+from te_ner.learn.prepare.settings import Settings
+from te_ner.learn.targets.repeats import repeats
 
 
 @pytest.mark.parametrize("mode", ["frozen", "finetune"])
 @pytest.mark.filterwarnings("ignore:the tagger never predicts")
-def test_a_small_corpus_gets_three_frozen_heads(train, toy, mode, monkeypatch):
+def test_a_small_corpus_gets_a_joint_teacher_that_is_a_head(train, toy, mode, monkeypatch):
     monkeypatch.setattr("te_ner.learn.prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
     tagger = train([toy.corpora[0], toy.corpora[1].select(range(30))], toy.taxonomy, mode=mode, lr=1e-4)
-    trained = ["Teacher 2", "Teacher 1", "Panel 1", "Panel 2", "Panel 3", "Student"]
-    assert (tagger.settings["recipe"], list(tagger.settings["kept_epochs"])) == ("panel", trained)
-    assert (tagger.settings["lr"], hasattr(tagger._network, "head")) == (1e-4, mode == "frozen")
+    trained = ["Teacher 2", "Teacher 1", "Joint teacher", "Student"]
+    assert (tagger.settings["recipe"], list(tagger.settings["kept_epochs"])) == ("joint", trained)
+    assert (tagger.settings["lr"], hasattr(tagger._predictor.network, "head")) == (1e-4, mode == "frozen")
 
 
-@pytest.mark.slow
-def test_a_shared_text_is_no_small_corpus(train, toy):
+def test_a_shared_text_is_no_small_corpus(toy):
     corpora = [
         replace(c, sentences=[Sentence.from_text("Thanks ."), *c.sentences[:200]]) for c in toy.corpora
     ]
-    tagger = train(corpora, toy.taxonomy, dev=toy.test, epochs=8)
-    assert [title for title in tagger.settings["kept_epochs"] if "Panel" in title] == ["Panel 1"]
+    merged = plan_for(check(corpora, toy.taxonomy, [toy.test], None), Settings()).data.merged
+    assert min(map(len, merged)) < 20 and set(repeats(merged, 0.5)) == {1}
 
 
-def test_a_fully_labelled_corpus_needs_no_panel(train, toy):
+def test_on_overlapping_types_the_default_trains_the_weights_of_plm(train, toy):
+    corpora, overlap = (
+        [c.select(range(60)) for c in toy.corpora],
+        Taxonomy(overlaps=[["LOCATION", "COMPANY"]]),
+    )
+    auto, plm = (train(corpora, overlap, method=method, epochs=3, checks=False) for method in ("auto", "plm"))
+    assert auto._predictor.network.output.weight.tolist() == plm._predictor.network.output.weight.tolist()
+
+
+def test_a_fully_labelled_corpus_needs_no_teacher(train, toy):
     assert list(train(toy.full, toy.taxonomy, epochs=8).settings["kept_epochs"]) == ["Student"]
 
 

@@ -145,7 +145,11 @@ def test_an_encoder_with_only_a_sentencepiece_model(train, toy, mode, tmp_path):
     trained = train(corpus, encoder=tmp_path / "v3", mode=mode, epochs=40, lr=5e-3, out=tmp_path / "model")
     pieces = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).encode("Ada left Oslo")
     for tagger in (trained, Tagger.load(tmp_path / "model")):
-        assert tagger._network.windower([Sentence.from_text("Ada left Oslo")])[0].ids == (1, *pieces, 2)
+        assert tagger._predictor.network.windower([Sentence.from_text("Ada left Oslo")])[0].ids == (
+            1,
+            *pieces,
+            2,
+        )
         assert found(tagger, "Ada left Oslo") == [("Ada", "PER")]
 
 

@@ -21,9 +21,9 @@ class Rules(Tagger):
     """A tagger that cuts text by one pattern, and gives each word the types of the first that it matches."""
 
     def __init__(self, patterns, cut=r"\S+", ours=True, taxonomy=None):
-        self.patterns, self.cut, self.taxonomy = patterns, cut, taxonomy or Taxonomy()
-        self.corpora, types = [{}] * ours, tuple(sorted({*" ".join(patterns.values()).split()}))
-        self._network = SimpleNamespace(space=SimpleNamespace(types=types))
+        space = SimpleNamespace(types=tuple(sorted({*" ".join(patterns.values()).split()})))
+        super().__init__(SimpleNamespace(space=space), taxonomy or Taxonomy(), {}, [{}] * ours)
+        self.patterns, self.cut = patterns, cut
 
     def annotate(self, texts, progress=False):
         for sentence in texts:

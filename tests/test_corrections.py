@@ -40,7 +40,7 @@ def test_any_model_takes_them_in_any_format(cli, write, kind):
     arguments = "--from", FORMATS / f"tagger-1-{kind}", "--corrections", "fixes.conll"
     assert cli("expand", *arguments, "--out", "v2").code == 0
     assert found(Tagger.load("v2"), TEXT) == found(pickle.loads(pickle.dumps(Tagger.load("v2"))), TEXT) == []
-    assert json.loads(Path("v2/te_ner.json").read_text())["format_version"] == 2
+    assert json.loads(Path("v2/te_ner.json").read_text())["format_version"] == 3
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,6 @@ def test_they_survive_a_new_type_and_a_rename(train, old):
     options = {"from_model": fixed(old, "[Mira Osk]LOCATION left Lund"), "encoder": None, "epochs": 60}
     tagger = train(new, rules, **options)
     assert found(tagger, TEXT) == [("Mira Osk", "PLACE"), ("left", "EVENT")]
-    assert all(b"remembers 2 corrections" in document.data for document in tagger._documents.values())
     both = train(new, **options | {"from_model": old, "corrections": FIX})
     assert found(both, TEXT) == [("Mira Osk", "PERSON"), ("left", "EVENT")]
 

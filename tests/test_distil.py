@@ -9,8 +9,7 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import Corpus, DataWarning, InputError, Tagger, distil, expand, score
-from te_ner.learn.distil import training
-from te_ner.learn.distil.lessons import beliefs
+from te_ner.learn.teachers.tagger import beliefs
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 FORMATS = Path(__file__).parent / "formats"
@@ -103,10 +102,10 @@ def test_bad_options(teacher, toy, quick, options, cause):
 
 
 def test_text_without_entities_is_refused(teacher, toy, quick, monkeypatch):
-    def nothing(network, texts, bar):
+    def nothing(network, texts):
         return np.eye(len(network.space), dtype=np.float32)[[0] * sum(len(x.words) for x in texts)]
 
-    monkeypatch.setattr(training, "beliefs", nothing)
+    monkeypatch.setattr("te_ner.learn.teachers.tagger.beliefs", nothing)
     with pytest.raises(InputError, match="finds no entity"):
         distil(teacher, toy.full, **quick | {"words": 1500})
 
@@ -119,13 +118,13 @@ def test_text_past_the_limit_is_reported(teacher, toy, quick):
 def test_corrections_are_taught(teacher, tmp_path):
     teacher.save(tmp_path / "teacher")
     fixes = corpus_of([f"We had [tea]{teacher.labels[0][0]} today ."], types=teacher.types)
-    network = expand([], from_model=tmp_path / "teacher", corrections=fixes, progress=False)._network
+    network = expand([], from_model=tmp_path / "teacher", corrections=fixes, progress=False)._predictor
     assert beliefs(network, fixes.sentences)[2].tolist() == [tag == 1 for tag in range(len(network.space))]
 
 
 def test_an_interrupted_run_does_not_label_again(teacher, toy, quick, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError), warnings.catch_warnings():
-        patch.setattr(training, "fit", lambda *_: 1 / 0)
+        patch.setattr("te_ner.learn.fit.trainer.fit", lambda *_: 1 / 0)
         distil(teacher, toy.full, words=1200, **quick)
-    monkeypatch.setattr(training, "beliefs", None)
+    monkeypatch.setattr("te_ner.learn.teachers.tagger.beliefs", None)
     assert distil(teacher, toy.full, words=1200, **quick).labels == teacher.labels

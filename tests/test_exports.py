@@ -14,7 +14,6 @@ import pytest
 from helpers import corpus_of, mentions
 
 from te_ner import InputError, Sentence, Tagger, read_corpus, read_texts, write_corpus
-from te_ner.model.steps.corrections import Corrections
 from te_ner.support import files
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
@@ -492,9 +491,7 @@ def test_predict_writes_before_it_has_read_everything(write, cli, monkeypatch, t
 
     def load(*_, **__):
         read.clear()
-        return SimpleNamespace(
-            types=(), _network=SimpleNamespace(tag=tag, space=None, corrections=Corrections())
-        )
+        return SimpleNamespace(types=(), _predictor=SimpleNamespace(tag=tag, types=()))
 
     monkeypatch.setattr(Tagger, "load", load)
     monkeypatch.setattr(sys, "stdout", io.StringIO())

@@ -36,7 +36,7 @@ def encoder(tiny):
 
 @pytest.fixture
 def windows(encoder, toy):
-    return list(dict.fromkeys(encoder.pretrained.windower(toy.full)))[:60]
+    return list(dict.fromkeys(encoder.windower(toy.full)))[:60]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,10 @@ def test_a_full_disk_while_saving_keeps_the_old_model(tagger, tmp_path, size):
     with room_for(size), pytest.raises(OSError, match="cannot save the model .File too large") as caught:
         tagger.save(folder)
     assert caught.value.filename == str(folder)
-    assert contents(folder) == before and list(folder.parent.iterdir()) == [folder]
+    assert contents(folder) == before and {x.name for x in folder.parent.iterdir()} == {
+        "model",
+        "model.examples.html",
+    }
 
 
 DAMAGE = {

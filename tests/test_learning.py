@@ -81,7 +81,7 @@ def test_each_method_recovers_the_hidden_labels(train, toy, method):
     tagger = train(toy.corpora, toy.taxonomy, method=method, encoder=SMALL, epochs=8, lr=4e-3)
     scores = tagger.evaluate(toy.full)
     assert min(counts.f1 for counts in scores.types.values()) > 0.9
-    assert (tagger.settings["recipe"], tagger._network.readout) == (method, None)
+    assert (tagger.settings["recipe"], tagger._predictor.network.readout) == (method, None)
     teachers = {"cl": 1, "aml": 0, "marginal": 0}.get(method, 2)
     assert len(tagger.settings["kept_epochs"]) == teachers + 1
 

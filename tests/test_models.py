@@ -14,6 +14,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
 
 from te_ner import Corpus, InputError, Sentence, Span, Tagger
 from te_ner.model.networks.pretrained import Pretrained
+from te_ner.model.privacy import public_settings
 
 NAMES = ["Mira Osk", "Zbrzezniak", "O'Neil - Ross", "Jon"]
 LINES = [
@@ -41,8 +42,8 @@ def saved(tagger, tmp_path):
 
 
 def test_a_word_of_many_pieces_is_one_entity_and_one_loss_term(tagger):
-    (window,) = tagger._network.windower([Sentence.from_text("Zbrzezniak sang")])
-    assert len(window.ids) > 6 and len(tagger._network([window])) == 2
+    (window,) = tagger._predictor.network.windower([Sentence.from_text("Zbrzezniak sang")])
+    assert len(window.ids) > 6 and len(tagger._predictor.network([window])) == 2
     assert [(e.start, e.end, e.text) for e in tagger.predict("Zbrzezniak sang")] == [(0, 10, "Zbrzezniak")]
 
 
@@ -110,7 +111,7 @@ def test_a_loaded_tagger_saves_as_the_same_tagger(tagger, saved):
     again = Tagger.load(saved, device="cpu")
     assert again.predict("Jon joined Acme") == tagger.predict("Jon joined Acme")
     assert (again.settings, again.corpora, again.validation) == (
-        tagger.settings,
+        public_settings(tagger.settings),
         tagger.corpora,
         tagger.validation,
     )
@@ -145,7 +146,7 @@ def test_a_model_without_its_output_layer_is_refused(saved):
 
 
 def test_a_newer_format_is_refused(saved):
-    (saved / "te_ner.json").write_text(json.dumps({"format_version": 3}))
+    (saved / "te_ner.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="needs a newer te_ner"):
         Tagger.load(saved)
 
@@ -177,7 +178,9 @@ def test_the_same_seed_gives_the_same_model(train, toy, mode, tmp_path, monkeypa
     monkeypatch.setattr("te_ner.learn.prepare.settings.Schedule.epochs_for", lambda self, examples: 1)
     corpora = [corpus.select(range(150)) for corpus in toy.corpora]
     taggers = (train(corpora, toy.taxonomy, mode=mode, seed=seed) for seed in (0, 0, 1))
-    first, again, other = (torch.cat([p.flatten() for p in x._network.parameters()]) for x in taggers)
+    first, again, other = (
+        torch.cat([p.flatten() for p in x._predictor.network.parameters()]) for x in taggers
+    )
     assert torch.equal(first, again) and not torch.equal(first, other)
 
 
@@ -193,13 +196,15 @@ def test_other_encoders_saved_in_half_precision(train, name, mode, tmp_path):
     AutoModel.from_config(config).half().save_pretrained(tmp_path / "encoder")
     AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path / "encoder")
     trained = train([corpus_of(["[Mira]PER left Lund"])], encoder=tmp_path / "encoder", mode=mode, epochs=2)
-    assert all(p.dtype == torch.float32 and p.isfinite().all() for p in trained._network.parameters())
+    assert all(
+        p.dtype == torch.float32 and p.isfinite().all() for p in trained._predictor.network.parameters()
+    )
     trained.save(tmp_path / "model")
     loaded = Tagger.load(tmp_path / "model", device="cpu")
     assert found(loaded, "Mira left Lund") == found(trained, "Mira left Lund")
     expected = ["ĠMir", "a", "Ġleft", "ĠLund"] if "roberta" in name else ["mira", "left", "lund"]
     for model in (trained, loaded):
-        (window,) = model._network.windower([Sentence.from_text("Mira left Lund")])
+        (window,) = model._predictor.network.windower([Sentence.from_text("Mira left Lund")])
         assert AutoTokenizer.from_pretrained(name).convert_ids_to_tokens(window.ids[1:-1]) == expected
 
 

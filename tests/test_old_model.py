@@ -76,7 +76,7 @@ def test_a_stack_keeps_the_scores_of_the_old_types(train, olds):
     new = train(NEW, from_model=old, encoder=None, **FAST)
     before, after = ([entity.score for entity in x.predict("M visited L")] for x in (old, new))
     assert len(before) == 2 and after == pytest.approx(before, abs=0.03)
-    assert new._network.calibration.offsets[1:] == old._network.calibration.offsets
+    assert new._predictor.steps[0].offsets[1:] == old._predictor.steps[0].offsets
 
 
 @pytest.mark.parametrize("given", [str, Tagger.load])

@@ -16,7 +16,7 @@ NEW = corpus_of([f"{a} took [{b}]DRUG" for a in "MJ" for b in "xyz"], name="new"
 
 
 def weights(tagger):
-    return [weight.tolist() for weight in tagger._network.state_dict().values()]
+    return [weight.tolist() for weight in tagger._predictor.network.state_dict().values()]
 
 
 def messages(run):
@@ -32,8 +32,9 @@ def low_floor(monkeypatch):
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "plm"}, {"mode": "finetune"}, {"epochs": 2, "lr": 0.01}])
-def test_the_stored_plan_reruns_to_the_same_weights(train, low_floor, options, tmp_path):
+def test_the_stored_plan_reruns_to_the_same_weights(train, low_floor, options, tmp_path, tiny, monkeypatch):
     first = train([OLD, NEW], seed=5, out=tmp_path / "model", **options)
+    monkeypatch.chdir(Path(tiny).parent)  # a saved tagger knows a local encoder by its name only
     rerun = Tagger.load(tmp_path / "model").settings["rerun"]
     assert weights(expand([OLD, NEW], progress=False, **rerun)) == weights(first)
 
@@ -57,10 +58,12 @@ def test_given_epochs_are_exact_and_too_few_steps_are_named(train):
     assert not [text for text in messages(lambda: train(OLD, epochs=200)) if "--epochs" in text]
 
 
-@pytest.mark.parametrize(("method", "guide"), [("auto", "A <i>panel</i>"), ("plm", "<i>Teachers</i>")])
+@pytest.mark.parametrize(
+    ("method", "guide"), [("auto", "A <i>joint teacher</i>"), ("plm", "<i>Teachers</i>")]
+)
 def test_the_report_credits_what_guided_the_student(train, low_floor, method, guide):
     page = train([OLD, NEW], method=method)._documents["report.html"].data.decode()
-    assert [name for name in ("A <i>panel</i>", "<i>Teachers</i>") if name in page] == [guide]
+    assert [name for name in ("A <i>joint teacher</i>", "<i>Teachers</i>") if name in page] == [guide]
     assert ("For comparison only: a model of PER" in page) == (method == "auto")
 
 

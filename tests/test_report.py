@@ -17,6 +17,7 @@ from huggingface_hub import ModelCard, constants
 from markdown_it import MarkdownIt
 
 from te_ner import DataWarning, Tagger, read_corpus, write_corpus
+from te_ner.model.folder import examples_path
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 
@@ -55,7 +56,7 @@ class Page(HTMLParser):
 
 
 def report(folder):
-    return Page((folder / "report.html").read_text(encoding="utf-8"))
+    return Page(examples_path(folder).read_text(encoding="utf-8"))
 
 
 def card(folder):
@@ -104,7 +105,7 @@ def test_in_a_browser_on_a_narrow_screen(run, tmp_path):
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (browser := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("no Chromium on PATH")
-    shutil.copy(run.model / "report.html", tmp_path)
+    shutil.copy(examples_path(run.model), tmp_path / "report.html")
     (tmp_path / "probe.html").write_text(PROBE)
     flags = "--headless --no-sandbox --disable-gpu --allow-file-access-from-files --dump-dom".split()
     flags += [f"--user-data-dir={tmp_path / 'profile'}", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -226,7 +227,7 @@ def test_the_first_screen_names_the_model_and_says_what_was_measured(run, tmp_pa
     where = f"50 sentences of the dev file {FILES[2]}"
     assert where in page.text["new"] and where in str(Tagger.load(run.model).validation)
     pickle.loads(pickle.dumps(run.tagger)).save(tmp_path / "<u>two")
-    assert "<u>two Trained on" in report(tmp_path / "<u>two").text[""]
+    assert "<u>two Trained on" in Page((tmp_path / "<u>two/report.html").read_text("utf-8")).text[""]
 
 
 def test_a_corpus_made_from_a_word_list_is_warned_of(train, tmp_path):

@@ -37,7 +37,7 @@ def job(train, toy, tmp_path, monkeypatch):
             method=method,
             **options,
         )
-        return torch.cat([p.flatten() for p in tagger._network.parameters()]).tolist(), next(steps)
+        return torch.cat([p.flatten() for p in tagger._predictor.network.parameters()]).tolist(), next(steps)
 
     return run
 

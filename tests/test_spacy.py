@@ -71,12 +71,41 @@ def test_evaluate_and_compare_follow_the_model_rules(cli, write, rules):
     assert cli("compare", rules, f"spacy:{rules}", "gold.spacy").code == 0
 
 
-def test_a_pipeline_teaches_its_types_and_the_rare_ones_are_named(grown):
+def test_a_head_adds_a_type_and_a_subtype_to_a_pipeline(grown):
     tagger, messages = grown
     expected = [("Mira Osk", "PERSON:DOCTOR"), ("Zyx", "DRUG"), ("Lund", "GPE")]
     assert found(tagger, "Mira Osk took Zyx in Lund .") == expected
-    (message,) = (message for message in messages if "may be lost" in message)
-    assert "ORG (0)" in message and "--unlabelled" in message
+    assert not [message for message in messages if "forgotten" in message]
+
+
+@pytest.fixture(scope="module")
+def alone(train, rules):
+    """A tagger that was trained on no text with an entity of the pipeline."""
+    lines = [
+        f"{who} took [{drug}]DRUG {when} ."
+        for who in ("he", "she")
+        for drug in ("Zyx", "Qor")
+        for when in ("today", "twice")
+    ]
+    return train(corpus_of(lines), from_model=rules, checks=False)
+
+
+def test_the_pipelines_mentions_stay_without_any_text_that_has_them(alone, rules, tmp_path):
+    text = "Jon left the U.S. for Lund-Oslo. She took Zyx today."
+    before = [(x.start, x.end, x.label, x.score) for x in Tagger.load(rules).predict(text)]
+    alone.save(tmp_path / "model")
+    for tagger in (alone, Tagger.load(tmp_path / "model")):
+        old = [(x.start, x.end, x.label, x.score) for x in tagger.predict(text) if x.label != "DRUG"]
+        assert old == before and len(old) == 4 and ("Zyx", "DRUG") in found(tagger, text)
+
+
+@pytest.mark.slow
+def test_they_stay_in_an_export_and_after_another_type(alone, train, tmp_path):
+    text = "Jon took Zyx in Oslo twice ."
+    assert found(alone.export(tmp_path / "onnx"), text) == found(alone, text) != []
+    times = corpus_of(["he took Qor [twice]TIMES .", "she took Zyx today .", "she left [twice]TIMES ."])
+    again = train(times, from_model=alone, encoder=None, checks=False)
+    assert found(again, text) == [*found(alone, text), ("twice", "TIMES")]
 
 
 def test_the_export_keeps_the_parent_and_holds_the_rest(cli, write, grown):

@@ -25,7 +25,8 @@ from te_ner import (
 )
 from te_ner.data.splitting.boundaries import addresses
 from te_ner.data.splitting.learning import learn_splitter
-from te_ner.data.splitting.splitter import Splitter, version_1_splitter
+from te_ner.data.splitting.splitter import Splitter
+from te_ner.model.migration import word_splitter
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -195,9 +196,9 @@ def test_a_splitter_quotes_no_name():
 
 def test_sentences_are_read_apart_unless_the_corpus_has_documents(tagger):
     text = "Mira left Lund. Jon stayed. Ada came."
-    assert len(tagger._network.windower(tagger.annotate([text]))) == 3
+    assert len(tagger._predictor.network.windower(tagger.annotate([text]))) == 3
     documents = learn_splitter([Corpus([Sentence.from_text(text)])])
-    assert len(tagger._network.windower([Sentence(text, documents(text))])) == 1
+    assert len(tagger._predictor.network.windower([Sentence(text, documents(text))])) == 1
 
 
 HYPHENS = corpus_of([f"[{name}a-Osk]PER left Lund ." for name in "ABCDEFGHIJKL"])
@@ -232,12 +233,13 @@ def test_new_types_add_only_the_cuts_that_they_need():
     ):
         assert re.fullmatch("Mira-Osk Oslo - ?born", cut(splitter, "Mira-Osk Oslo-born"))
     text = "Jon'll see l'Inde-born a@b.org's 3.5"
-    assert learn_splitter([HYPHENS], version_1_splitter(["LOC"]))(text) == split_words(text)
+    assert learn_splitter([HYPHENS], word_splitter(["LOC"]))(text) == split_words(text)
 
 
-def test_a_model_without_a_splitter_is_saved_as_it_was(tmp_path):
+def test_a_model_of_the_first_format_still_cuts_by_split_words_once_it_is_saved_again(tmp_path):
     Tagger.load(FORMATS / "tagger-1-frozen", device="cpu").save(tmp_path / "copy")
-    assert json.loads((tmp_path / "copy" / "te_ner.json").read_text())["format_version"] == 1
+    text = "We'll see l'avion of AT&T's boss, Mira Osk-Vane."
+    assert next(Tagger.load(tmp_path / "copy").annotate([text])).words == split_words(text)
 
 
 def test_predict_reads_paragraphs_and_documents(tagger, cli, write):

@@ -10,7 +10,7 @@ import pytest
 from helpers import corpus_of, found, tiny_encoder
 
 from te_ner import Tagger, Taxonomy, expand
-from te_ner.learn.prepare.settings import Panel, Settings
+from te_ner.learn.prepare.settings import Auto, Settings
 from te_ner.learn.targets.share import estimate_share, likeness
 
 # Eleven: ten would put all copies of a name in one fold of five, and a random encoder knows only names.
@@ -59,7 +59,7 @@ def labels(tagger):
 
 
 def unbounded(monkeypatch):
-    monkeypatch.setattr("te_ner.learn.expand.Settings", partial(Settings, panel=Panel(bounds=False)))
+    monkeypatch.setattr("te_ner.learn.expand.Settings", partial(Settings, auto=Auto(bounds=False)))
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -101,7 +101,7 @@ def test_without_other_text_there_is_a_warning(run, old):
 def test_a_fair_sample_is_left_alone(run, monkeypatch):
     tagger, messages = run([WIDE, FAIR])
     unbounded(monkeypatch)
-    weights = [x._network.output.weight.tolist() for x in (tagger, run([WIDE, FAIR])[0])]
+    weights = [x._predictor.network.output.weight.tolist() for x in (tagger, run([WIDE, FAIR])[0])]
     assert (labels(tagger), messages) == (["PER", "PER:POL"], []) and weights[0] == weights[1]
 
 

@@ -15,6 +15,7 @@ import torch
 
 from te_ner import InputError, Tagger
 from te_ner.model.networks.device import pick_device
+from te_ner.model.privacy import public_settings
 
 FORMATS = Path(__file__).parent / "formats"
 KINDS = ["frozen", "finetune", "stacked-on-frozen", "stacked-on-finetune", "onnx"]
@@ -71,7 +72,7 @@ def test_a_pickle_holds_the_whole_tagger(kind, tmp_path):
     assert list(map(copy.predict, TEXTS)) == before and all(before)
     assert (copy.taxonomy, copy.settings, copy.validation) == (
         tagger.taxonomy,
-        tagger.settings,
+        public_settings(tagger.settings),
         tagger.validation,
     )
 
@@ -151,4 +152,4 @@ def test_every_method_trains_in_bfloat16(train, toy, monkeypatch, method, mode):
     assert sum(len(sentence.spans) for sentence in dev) >= 30  # enough to rate each epoch
     tagger = train(corpora, toy.taxonomy, dev=dev, method=method, mode=mode, epochs=2)
     assert torch.bfloat16 in formats
-    assert np.allclose(np.exp(tagger._network.log_probs(toy.test.sentences[:3])).sum(1), 1, atol=1e-4)
+    assert np.allclose(np.exp(tagger._predictor.log_probs(toy.test.sentences[:3])).sum(1), 1, atol=1e-4)

@@ -56,5 +56,5 @@ if __name__ == "__main__":
             except TypeError as error:  # the first release fails on aml with finetune in bfloat16
                 print(f"{title}: {error}")
                 continue
-            weights = b"".join(w.numpy().tobytes() for w in tagger._network.state_dict().values())
+            weights = b"".join(w.numpy().tobytes() for w in tagger._predictor.network.state_dict().values())
             print(f"{title}: {hashlib.sha256(weights).hexdigest()[:16]}, F1 {tagger.validation.f1:.4f}")

@@ -53,7 +53,7 @@ def _apart(entities: Iterable[Any], others: Iterable[Any]) -> list[Any]:
     taken = {token.i for other in others for token in other}
     return [entity for entity in entities if taken.isdisjoint(range(entity.start, entity.end))]
 
-# %% ../../nbs/src/bridges/component.ipynb #3de11a48
+# %% ../../nbs/src/bridges/component.ipynb #7980e9c4
 @dataclass(eq=False)
 class _Holder:
     model: str | None = None
@@ -68,7 +68,7 @@ class _Holder:
         return te_ner.Tagger.load(self.model, device=self.device)
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
-        self.tagger.save(path)
+        replace(self.tagger, _examples=None).save(path)  # they would land in the pipeline's folder
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Self:
         self.tagger = te_ner.Tagger.load(path, device=self.device)

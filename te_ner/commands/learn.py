@@ -29,12 +29,13 @@ from ..learn.prepare.settings import DEFAULT_ENCODER, METHODS
 from ..support.display import counted, printable, some
 from ..support.files import check_destination, check_writable
 
-# %% ../../nbs/src/commands/learn.ipynb #9d7f69e9
+# %% ../../nbs/src/commands/learn.ipynb #55539eae
 def _print_scores(tagger: "te_ner.Tagger", where: str) -> None:
     from te_ner.evaluate.counts import Change, from_dict
     from te_ner.evaluate.tables import agreement_table, change_table, unseen_table
 
-    if chosen := tagger.settings.get("finder"):
+    chosen = [name for x in tagger.settings["teachers"] if x["kind"] == "answers" for name in x["types"]]
+    if chosen:
         print(printable(f"Answers about {some(chosen)} are no fair test, and are not scored."))
         print("te-ner label --check estimates this tagger's precision.")
     if not chosen or tagger.validation.micro.gold:
@@ -69,7 +70,7 @@ _Encoder = Annotated[
     str | None, Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}.")
 ]
 
-# %% ../../nbs/src/commands/learn.ipynb #dbce3f44
+# %% ../../nbs/src/commands/learn.ipynb #78a34860
 def _corrections_text(facts: dict[str, Any]) -> str:
     lines = [
         f"The tagger remembers {counted(facts['remembered'], 'correction')}, and applies each to its name."
@@ -103,9 +104,7 @@ def _expand(
         ),
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = "auto",
-    mode: Annotated[
-        str | None, Option(metavar="finetune|frozen", help="Default: frozen with --from or without CUDA.")
-    ] = None,
+    mode: Annotated[str | None, Option(metavar="finetune|frozen", help="Default: frozen.")] = None,
     encoder: _Encoder = None,
     seed: SeedOption = 0,
     epochs: Annotated[int | None, Option(metavar="N", help="Default: by mode and corpus size.")] = None,
@@ -117,6 +116,9 @@ def _expand(
         int | None,
         Option(metavar="N", help="To cross-validate small corpora; 1 is a hold-out. Default: 5 if frozen."),
     ] = None,
+    no_checks: Annotated[
+        bool, Option("--no-checks", help="Train only: no scores, warnings or report.")
+    ] = False,
     device: DeviceOption = None,
     scheme: SchemeOption = "auto",
     format: FormatOption = "auto",
@@ -125,7 +127,7 @@ def _expand(
     tag_column: TagColumnOption = None,
 ) -> None:
     "Train one tagger for the types of all corpora."
-    from te_ner.model.folder import MANIFEST, REPORT
+    from te_ner.model.folder import MANIFEST, REPORT, examples_path
 
     check_destination(out, MANIFEST)
     reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
@@ -135,7 +137,7 @@ def _expand(
     )
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
-    options |= {"from_model": from_model, "out": out, "folds": folds}
+    options |= {"from_model": from_model, "out": out, "folds": folds, "checks": not no_checks}
     if corrections:
         options["corrections"] = te_ner.read_corpus(corrections, **reading)
     if unlabelled:
@@ -145,13 +147,14 @@ def _expand(
     tagger = te_ner.expand(
         train, relations, dev=held, method=method, mode=mode, encoder=encoder, seed=seed, **options
     )
-    if corpora:
+    if corpora and not no_checks:
         _print_scores(tagger, "the dev data" if dev else "sentences that were held out, or cross-validated")
     if facts := tagger.settings.get("corrections"):
         print(printable(_corrections_text(facts)))
     print(printable(f"Saved the tagger in {out}"))
-    if corpora:
-        print(printable(f"Its report, which quotes the training data, is {Path(out, REPORT)}"))
+    if corpora and not no_checks:
+        print(printable(f"Its report is {Path(out, REPORT)}"))
+        print(printable(f"The same with examples, which quote the training data, is {examples_path(out)}"))
 
 # %% ../../nbs/src/commands/learn.ipynb #ab0e08c1
 @app.command("relations")

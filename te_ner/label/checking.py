@@ -17,7 +17,6 @@ from itertools import chain, zip_longest
 
 from ..data.corpus import Sentence, Span
 from ..data.selection import text_id
-from ..data.splitting.recut import for_prediction
 from ..errors import InputError
 from ..evaluate.intervals import Outcome, share_interval
 from .facts import Facts, concerning, facts_of, make_question, spans_of
@@ -40,7 +39,7 @@ def load_tagger(model: Tagger | StrPath, job: Job) -> Tagger:
         raise InputError(f"the tagger has no type {some(missing)}; train it again")
     return tagger
 
-# %% ../../nbs/src/label/checking.ipynb #aa746187
+# %% ../../nbs/src/label/checking.ipynb #7e1dbd56
 _MOST_TEXTS, _BATCH = 20_000, 500
 _Finds = dict[str, list[tuple[Sentence, Span]]]
 
@@ -50,7 +49,7 @@ def _finds(job: Job, tagger: Tagger, done: set[str], enough: int, progress: bool
     with progress_bar("Drawing finds to check", enough * len(found), "finds", progress) as bar:
         for start in range(0, min(len(job.pool), _MOST_TEXTS), _BATCH):
             texts = [text for text in job.pool[start : start + _BATCH] if text_id(text) not in done]
-            tagger._network.prepare([for_prediction(text, tagger._network.splitter) for text in texts], False)
+            tagger._predictor.prepare(texts)
             for text in tagger.annotate(texts):
                 for name, finds in found.items():
                     finds += [(text, span) for span in spans_of(text, name)]

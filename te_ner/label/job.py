@@ -89,7 +89,7 @@ def make_job(
         warnings.warn(f"{cause}: the limit is {MOST_WORDS // len(types):,} words", DataWarning, stacklevel=3)
     return job
 
-# %% ../../nbs/src/label/job.ipynb #9679d543
+# %% ../../nbs/src/label/job.ipynb #0abd0e32
 def load_readers(job: Job) -> list["Reader"]:
     "One for each type."
     from te_ner.learn.fit.encoder import load_old
@@ -100,10 +100,8 @@ def load_readers(job: Job) -> list["Reader"]:
 
     device = pick_device(job.device)
     space = LabelSpace(job.old.labels if job.old else [])
-    old = load_old(job.old, space, device) if job.old else None
-    if old:
-        old.splitter = job.splitter
-    if old and old.encoder and not job.encoder:
+    old = load_old(job.old, space, job.splitter, device, job.encoder) if job.old else None
+    if old and not job.encoder:
         encoder = old.encoder
     else:
         encoder = FrozenEncoder(Pretrained(job.encoder or DEFAULT_ENCODER), device)

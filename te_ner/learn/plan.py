@@ -5,105 +5,98 @@
 # %% auto #0
 __all__ = ['Plan', 'make_plan', 'folds_for', 'stored']
 
-# %% ../../nbs/src/learn/plan.ipynb #3f17d110
+# %% ../../nbs/src/learn/plan.ipynb #26d54611
 from dataclasses import asdict, dataclass, replace
+from pkgutil import resolve_name
 from typing import Any
 
 from ..errors import InputError
 from .prepare.data import Data
 from .prepare.old_model import OldModel
-from .prepare.settings import DEFAULT_ENCODER, Schedule, Settings, schedule_for
+from .prepare.settings import DEFAULT_ENCODER, METHODS, Schedule, Settings, schedule_for
+from .recipes import Recipe, Start
+from ..model.privacy import LOCAL, public_name
 
-# %% ../../nbs/src/learn/plan.ipynb #c9c7077d
+# %% ../../nbs/src/learn/plan.ipynb #1d10e16d
 @dataclass(frozen=True)
 class Plan:
     "What is to be trained, and how."
 
     data: Data
-    asked: Settings
-    method: str  # the one whose recipe runs
+    settings: Settings
+    start: Start
+    recipe: Recipe
     device: str
-    mode: str
-    encoder: str
-    builds_on_old: bool  # whether the student starts from the old model's weights
     heads: bool  # whether teachers are heads over the frozen encoder
     student: Schedule
     teacher: Schedule
-    panel: Schedule
+    joint: Schedule  # of the joint teacher
 
-    @property
-    def stacked(self) -> bool:
-        "Whether the student is a head on the old model."
-        return self.builds_on_old and self.mode == "frozen"
-
-    @property
-    def found(self) -> tuple[str, ...]:
-        "The types that a span classifier teaches. It needs text that was not searched for them."
-        asked, texts = self.data.asked if self.asked.method == "auto" else (), self.data.merged
-        return tuple(name for name in asked if any(len(x) and name not in x.types for x in texts))
-
-# %% ../../nbs/src/learn/plan.ipynb #d84af58a
-def _start(asked: Settings, old: OldModel | None, device: str) -> tuple[str, str, bool]:
-    "The mode, the encoder, and whether the student builds on `old`."
-    mode = asked.mode or ("finetune" if device.startswith("cuda") and not old else "frozen")
-    if not old or old.pipeline or asked.encoder:
-        return mode, asked.encoder or DEFAULT_ENCODER, False
+# %% ../../nbs/src/learn/plan.ipynb #aea307a5
+def _start(settings: Settings, old: OldModel | None) -> Start:
+    mode, encoder = settings.mode or "frozen", settings.encoder or DEFAULT_ENCODER
+    if old and old.pipeline:
+        return Start(mode, encoder, builds_on_old=mode == "frozen")
+    if not old or settings.encoder:
+        return Start(mode, encoder, builds_on_old=False)
     inherited = old.saved["settings"]["encoder"] if old.saved else old.path
-    return mode, inherited, mode == "frozen" or old.is_classifier
+    unpublished = public_name(inherited).startswith(LOCAL)
+    return Start(mode, inherited, builds_on_old=mode == "frozen" or old.is_classifier or unpublished)
 
-# %% ../../nbs/src/learn/plan.ipynb #1662f275
-def _schedules(asked: Settings, method: str, mode: str, heads: bool, width: int) -> list[Schedule]:
-    "The student's, a teacher's and a panel member's."
-    theirs, panel = Settings() if heads and mode == "finetune" else asked, asked.panel
-    student, teacher = (
-        schedule_for(asked, mode, width),
-        schedule_for(theirs, "frozen" if heads else mode, width),
+# %% ../../nbs/src/learn/plan.ipynb #2d2ae09e
+def _schedules(settings: Settings, mode: str, recipe: Recipe, heads: bool, width: int) -> list[Schedule]:
+    "The student's, a teacher's and the joint teacher's."
+    theirs, auto = Settings() if heads and mode == "finetune" else settings, settings.auto
+    student = schedule_for(settings, mode, width)
+    teacher = schedule_for(theirs, "frozen" if heads else mode, width)
+    if recipe.name not in METHODS and mode == "frozen":
+        student = replace(student, lr=settings.lr or auto.lr)
+    joint = Schedule(
+        theirs.epochs or auto.epochs, theirs.lr or auto.lr, teacher.batch_size, teacher.min_steps // 2
     )
-    if method == "auto" and mode == "frozen":
-        student = replace(student, lr=asked.lr or panel.lr)
-    member = Schedule(
-        theirs.epochs or panel.epochs, theirs.lr or panel.lr, teacher.batch_size, teacher.min_steps // 2
-    )
-    return [student, teacher, member]
+    return [student, teacher, joint]
 
-# %% ../../nbs/src/learn/plan.ipynb #c73a1dc2
-def make_plan(data: Data, asked: Settings) -> Plan:
-    "Choose what `asked` leaves open."
+# %% ../../nbs/src/learn/plan.ipynb #fd754801
+def make_plan(data: Data, settings: Settings) -> Plan:
+    "Choose what `settings` leave open."
+    start = _start(settings, data.old)
+    recipe: Recipe = resolve_name(METHODS[settings.method].recipe)(data, settings, start)
+    heads = start.mode == "frozen" or (settings.method == "auto" and data.partial and not data.old)
+
     from te_ner.model.networks.device import pick_device  # starts torch, so only after the data has passed
     from te_ner.model.networks.pretrained import Pretrained
 
-    device, old = str(pick_device(asked.device)), data.old
-    mode, encoder, builds_on_old = _start(asked, old, device)
-    relearns = old and not (builds_on_old and mode == "frozen")
-    method = "plm" if asked.method == "auto" and relearns else asked.method
-    no_vectors = bool(
-        old and old.pipeline and asked.method == "auto"
-    )  # for the span classifier and the bounds
-    heads = mode == "frozen" or (method == "auto" and data.partial) or no_vectors
-    source = old.path if old and builds_on_old else encoder
-    width = Pretrained(source).config.hidden_size if mode == "finetune" else 0
-    schedules = _schedules(asked, method, mode, heads, width)
-    return Plan(data, asked, method, device, mode, encoder, builds_on_old, heads, *schedules)
+    device, width = str(pick_device(settings.device)), 0
+    if start.mode == "finetune":
+        width = Pretrained(
+            data.old.path if data.old and start.builds_on_old else start.encoder
+        ).config.hidden_size
+    return Plan(
+        data, settings, start, recipe, device, heads, *_schedules(settings, start.mode, recipe, heads, width)
+    )
 
-# %% ../../nbs/src/learn/plan.ipynb #6f4e2c1e
-def folds_for(asked: Settings, data: Data) -> int:
+# %% ../../nbs/src/learn/plan.ipynb #c9816aa1
+_FOLDS = 5
+
+
+def folds_for(settings: Settings, data: Data) -> int:
     "How many folds a small corpus gets. 1 stands for a hold-out."
-    if asked.folds and asked.folds > 1 and not data.held_out:
+    if settings.folds and settings.folds > 1 and not data.held_out:
         raise InputError("--folds scores the training corpora, so it cannot go with --dev")
-    if asked.folds or not data.held_out:
-        return asked.folds or 1
-    from te_ner.model.networks.device import pick_device
+    return settings.folds or (_FOLDS if data.held_out and settings.mode != "finetune" else 1)
 
-    return 5 if _start(asked, data.old, str(pick_device(asked.device)))[0] == "frozen" else 1
-
-# %% ../../nbs/src/learn/plan.ipynb #054adfde
+# %% ../../nbs/src/learn/plan.ipynb #7124600c
 def stored(plan: Plan) -> dict[str, Any]:
     "The plan as plain data."
-    chosen = {"mode": plan.mode, "encoder": plan.encoder, "device": plan.device.split(":")[0]}
-    recipe: dict[str, Any] = (
-        {"recipe": "panel"} if plan.method == "auto" else {"recipe": plan.method, "panel": None}
-    )
-    recipe |= {"finder": list(plan.found)} if plan.found else {}
-    rerun = asdict(plan.asked) | chosen | ({"encoder": plan.asked.encoder} if plan.data.old else {})
-    del rerun["panel"]
-    return {**asdict(plan.asked), **asdict(plan.student), **chosen, **recipe, "rerun": rerun}
+    given, recipe = asdict(plan.settings), plan.recipe
+    auto = given.pop("auto")
+    chosen = {"mode": plan.start.mode, "encoder": plan.start.encoder, "device": plan.device.split(":")[0]}
+    rerun = given | chosen | ({"encoder": plan.settings.encoder} if plan.data.old else {})
+    listed = {
+        "recipe": recipe.name,
+        "teachers": [{"kind": kind, "types": list(types)} for kind, types in recipe.teachers],
+        "target_steps": [step.kind for step in recipe.steps],
+        "loss": recipe.loss,
+        "auto": auto if plan.settings.method == "auto" else None,
+    }
+    return {**given, **asdict(plan.student), **chosen, **listed, "rerun": rerun}

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MANIFEST', 'REPORT', 'CARD', 'UNNAMED', 'open_manifest', 'counts_from', 'scores_from', 'write_folder',
-           'with_folder_name', 'check_export', 'check_export_to']
+           'with_folder_name', 'examples_path', 'write_examples', 'check_export', 'check_export_to']
 
-# %% ../../nbs/src/model/folder.ipynb #02473d81
+# %% ../../nbs/src/model/folder.ipynb #3528dfe7
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,52 +16,37 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..data.labels import LabelSpace
 from ..data.readers.reading import check_choice
-from ..data.tags import parse_tag
 from ..errors import InputError, Origin
 from ..evaluate.counts import Recall, from_dict
 from ..evaluate.scoring import Counts, Scores
+from .migration import upgraded
+from .privacy import public_settings, public_taxonomy
+from .steps.step import save_steps
 from ..support.display import printable
-from ..support.files import Document, StrPath, check_destination, document, read_manifest, saving
+from te_ner.support.files import (
+    Document,
+    StrPath,
+    check_destination,
+    document,
+    read_manifest,
+    saving,
+    writing,
+)
 
 if TYPE_CHECKING:
     from te_ner.model.tagger import Tagger
 
-# %% ../../nbs/src/model/folder.ipynb #71ea05c8
-MANIFEST, _FORMAT_VERSION = "te_ner.json", 2
+# %% ../../nbs/src/model/folder.ipynb #a87b9ea8
+MANIFEST, _FORMAT_VERSION = "te_ner.json", 3
 REPORT, CARD = "report.html", "README.md"
 
-# %% ../../nbs/src/model/folder.ipynb #092fac02
-def _strays(labels: list[list[str]], details: dict[str, Any]) -> set[str]:
-    "The types that a network's `details` name, and its `labels` do not."
-    named = {parse_tag(tag)[1] for tag in details.get("tags") or ()} | set(details.get("learned", ()))
-    deeper = set()
-    if inner := details.get("old") or details.get("classifier"):
-        deeper = _strays(inner["labels"], inner)
-        if not details.get("heads"):  # an export does not say what its heads make of a classifier's labels
-            named.update(*inner.get("becomes", inner["labels"]))
-    return (named - {"", *LabelSpace(labels).types}) | deeper
-
-# %% ../../nbs/src/model/folder.ipynb #4743cb3b
-def _check_labels(saved: dict[str, Any], origin: Origin) -> None:
-    space, scores, network = LabelSpace(saved["labels"]), saved["validation"], saved["network"]
-    known = {*scores["types"], *scores["unscored"], *_strays([], network)}
-    known.update(*(corpus.get("types", ()) for corpus in saved["corpora"]))
-    odd = _strays(saved["labels"], network) | (set(space.types) - known if known else set())
-    odd |= {":".join(label) for label in space.labels if space.labels.count(label) > 1}
-    if odd:
-        cause = f"the file is damaged: its labels and the rest of it disagree about {min(odd)!r}"
-        raise InputError(f"{cause}; copy the model again", origin)
-
-# %% ../../nbs/src/model/folder.ipynb #9782d02e
+# %% ../../nbs/src/model/folder.ipynb #25415ab9
 @contextmanager
 def open_manifest(folder: StrPath) -> Iterator[dict[str, Any]]:
     origin = Origin(str(Path(folder, MANIFEST)))
     try:
-        if "checksum" not in (saved := read_manifest(folder, MANIFEST, _FORMAT_VERSION)):
-            _check_labels(saved, origin)
-        yield saved
+        yield upgraded(read_manifest(folder, MANIFEST, _FORMAT_VERSION), origin)
     except (KeyError, TypeError) as error:
         raise InputError(f"the file is damaged ({error!r})", origin) from error
 
@@ -77,29 +62,26 @@ def scores_from(saved: dict[str, Any]) -> Scores:
     about = tuple(saved["unscored"]), saved["mode"], partial, saved.get("measured_on", "")
     return Scores(micro, types, *about, unseen)
 
-# %% ../../nbs/src/model/folder.ipynb #96f1b7d7
+# %% ../../nbs/src/model/folder.ipynb #d756ebfd
 def write_folder(
     tagger: "Tagger", folder: StrPath, fill: Callable[[Path], dict[str, Any]], documents: dict[str, Document]
 ) -> None:
-    windower, calibration = getattr(tagger._network, "windower", None), tagger._network.calibration
-    network: dict[str, Any] = {"window": windower.size} if windower else {}  # a spaCy pipeline has none
+    predictor = tagger._predictor
+    windower = getattr(predictor.network, "windower", None)  # a spaCy pipeline has none
+    network: dict[str, Any] = {"window": windower.size} if windower else {}
     content = {
-        "format_version": _FORMAT_VERSION if (splitter := tagger._network.splitter) else 1,
+        "format_version": _FORMAT_VERSION,
         "te_ner": __version__,
-        "labels": tagger.labels,
-        "taxonomy": tagger.taxonomy.to_dict(),
-        "settings": tagger.settings,
+        "labels": predictor.space.labels,
+        "taxonomy": public_taxonomy(tagger.taxonomy).to_dict(),
+        "settings": public_settings(tagger.settings),
         "corpora": tagger.corpora,
         "validation": tagger.validation.to_dict(),
         "teacher_validation": {name: counts.to_dict() for name, counts in tagger.teacher_validation.items()},
-        "calibration": calibration and asdict(calibration),
-        "splitter": splitter and asdict(splitter),
+        "splitter": asdict(predictor.splitter),
+        "steps": save_steps(predictor.steps),
         "network": network,
     }
-    if cases := tagger._network.corrections.cases:  # an earlier reader would ignore them
-        content |= {"format_version": _FORMAT_VERSION, "corrections": cases}
-    if steps := tagger._network.earlier:
-        content |= {"format_version": _FORMAT_VERSION, "earlier": list(map(asdict, steps))}
     with saving(folder, MANIFEST, content, documents) as staged:
         network |= fill(staged)
 
@@ -112,6 +94,17 @@ def with_folder_name(documents: dict[str, Document], folder: StrPath) -> dict[st
         return documents
     name = escape(printable(Path(folder).resolve().name))
     return documents | {REPORT: document(page.decode().replace(UNNAMED, f"<bdi>{name}</bdi>"))}
+
+# %% ../../nbs/src/model/folder.ipynb #e3505032
+def examples_path(folder: StrPath) -> Path:
+    path = Path(folder) if Path(folder).name not in ("", "..") else Path(folder).resolve()
+    return path.with_name(f"{path.name}.examples.html")
+
+
+def write_examples(examples: Document, folder: StrPath) -> None:
+    page = with_folder_name({REPORT: examples}, folder)[REPORT]
+    with writing(examples_path(folder)) as file:
+        file.write(page.data.decode(errors="replace"))
 
 # %% ../../nbs/src/model/folder.ipynb #94a937ff
 def check_export(folder: StrPath) -> None:

@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = ['fetched', 'is_foreign', 'load_foreign', 'load_network']
 
-# %% ../../nbs/src/model/loading.ipynb #830d23ce
+# %% ../../nbs/src/model/loading.ipynb #40a6175d
 import os
 import re
 from pathlib import Path
 from typing import Any
 
 from ..data.labels import LabelSpace
+from ..data.splitting.splitter import general_splitter
 from ..errors import InputError, Origin
 from .networks.pipeline_names import is_pipeline, tagger_in
 from .networks.scorer import Scorer
+from .predictor import Predictor
+from .steps.double_names import steps_for
 from ..support.files import StrPath, check_not_interrupted
 
 # %% ../../nbs/src/model/loading.ipynb #03d829cf
@@ -55,19 +58,22 @@ def is_foreign(model: StrPath, manifest: str) -> bool:
         return True
     return _is_hub_id(model) or (Path(model, "config.json").is_file() and not Path(model, manifest).exists())
 
-# %% ../../nbs/src/model/loading.ipynb #b44b8e12
-def load_foreign(name: str, device: str | None) -> Scorer:
+# %% ../../nbs/src/model/loading.ipynb #47eef0f1
+def load_foreign(name: str, device: str | None) -> Predictor:
     "Someone else's token classifier or spaCy pipeline."
     if is_pipeline(name):
         from te_ner.model.networks.pipeline import load_pipeline
 
-        return load_pipeline(name)
+        pipeline = load_pipeline(name)
+        return Predictor(pipeline, pipeline.splitter)
     from te_ner.model.networks.classifier import load_classifier
     from te_ner.model.networks.device import pick_device
 
-    return load_classifier(name, pick_device(device))
+    network = load_classifier(name, pick_device(device))
+    splitter = general_splitter(network.types)
+    return Predictor(network, splitter, steps_for(splitter))
 
-# %% ../../nbs/src/model/loading.ipynb #1aed1b20
+# %% ../../nbs/src/model/loading.ipynb #5de0b5f6
 def load_network(folder: str, saved: dict[str, Any], device: str | None) -> Scorer:
     "The network of the tagger whose manifest is `saved`."
     space, details = LabelSpace(saved["labels"]), saved["network"]
@@ -81,10 +87,9 @@ def load_network(folder: str, saved: dict[str, Any], device: str | None) -> Scor
         return ExportedNetwork(Path(folder), saved, device)
     from te_ner.model.networks.device import pick_device
     from te_ner.model.networks.finetuned import FinetunedNetwork
-    from te_ner.model.networks.pretrained import Pretrained
-    from te_ner.model.networks.stacked import load_stack
+    from te_ner.model.networks.stacked import load_stack, open_pretrained
 
-    pretrained = Pretrained(folder, details["window"])
+    pretrained = open_pretrained(folder, details)
     if details["kind"] == "finetune":
         return FinetunedNetwork(pretrained, space, pick_device(device), trained=True)
     return load_stack(pretrained, space, pick_device(device), details)

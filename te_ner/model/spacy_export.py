@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['blank_for', 'export_pipeline']
 
-# %% ../../nbs/src/model/spacy_export.ipynb #dd8d3c55
+# %% ../../nbs/src/model/spacy_export.ipynb #927f9f36
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from ..support.files.staging import staging
 if TYPE_CHECKING:
     from te_ner.model.tagger import Tagger
 
-# %% ../../nbs/src/model/spacy_export.ipynb #b2370160
+# %% ../../nbs/src/model/spacy_export.ipynb #ea7f539f
 _INNER = f"{COMPONENT}/{MANIFEST}"
 
 
@@ -49,5 +50,8 @@ def export_pipeline(tagger: "Tagger", folder: StrPath, int8: bool, label: str, l
     with staging(Path(folder).resolve()) as staged:
         with explaining(folder, "cannot save the model"):
             nlp.to_disk(new := staged / "new", exclude=[COMPONENT])
-        tagger.export(new / COMPONENT, int8=True) if int8 else tagger.save(new / COMPONENT)
+        if int8:
+            tagger.export(new / COMPONENT, int8=True)
+        else:
+            replace(tagger, _examples=None).save(new / COMPONENT)
         swap_in(new, folder, _INNER, {})

@@ -77,7 +77,7 @@ It needs the `te_ner` package: a `transformers` pipeline cannot run it.
 {% endif %}
 """
 
-# %% ../../nbs/src/report/card.ipynb #a667073f
+# %% ../../nbs/src/report/card.ipynb #c5cb5306
 _SCORES = """
 ## Scores
 
@@ -115,7 +115,7 @@ On names that the training sentences do not mark as that type:
 Not scored, because no dev file labels them: {{ scores.unscored|map("literal")|join(", ") }}.
 {% endif %}
 {% else %}
-It was not scored: {{ "chosen texts are no fair test" if asked else
+It was not scored: {{ "chosen texts are no fair test" if selected else
    "there were too few sentences to hold any out" }}.
 {% endif %}
 """
@@ -140,7 +140,7 @@ finds in the {{ "dev" if dev|sum(1) else "unlabelled" }} texts, this tagger keep
 {% endif %}
 """
 
-# %% ../../nbs/src/report/card.ipynb #3e9d3dbb
+# %% ../../nbs/src/report/card.ipynb #862951dd
 _TRAINING = """
 ## Training
 
@@ -162,7 +162,6 @@ with seed {{ settings.seed }}. `te_ner.json` has all the settings.
 {% if settings.get("from", {}).get("stacked") %}
   A mention that the old model finds too keeps that model's score.
 {% endif %}
-- `report.html`, if it is in this folder, quotes the training data. The model works without it.
 """
 
 

@@ -12,11 +12,11 @@ from .facts import Details, Summary
 from .layout import render
 from .mentions import MISTAKES
 
-# %% ../../nbs/src/report/page.ipynb #af3c0c41
+# %% ../../nbs/src/report/page.ipynb #290e4780
 _NEW = """
 {% set new = types|reject("in", old.names)|list %}
 {% set scored = scores.types.items()|selectattr(0, "in", new)|list if dev|sum(1) else [] %}
-{% set scored = scored|selectattr("1.gold")|list if asked else scored %}
+{% set scored = scored|selectattr("1.gold")|list if selected else scored %}
 <header><h1>{{ UNNAMED|safe }}</h1>
 <p class="note">Trained on <time>{{ date }}</time>. It finds {{ types|length|n("type") }} of entity.
 {% if warnings %}<a href="#warnings"><b>{{ warnings|length|n("warning") }}</b></a>{% endif %}</p></header>
@@ -33,7 +33,7 @@ Out of 100, on {{ measured_on }}. Other kinds of text may score much lower.</p>
 {% endif %}
 {% set rest = new|reject("in", scored|map("first")|list)|list %}
 {% if rest %}<p>Not scored: {{ names(rest, 4) }}.</p>{% elif not new %}<p>It has none.</p>{% endif %}
-{% if asked %}<p>The texts for {{ names(asked, 4) }} were chosen, so a score on them would mislead.</p>
+{% if selected %}<p>The texts for {{ names(selected, 4) }} were chosen, so a score on them would mislead.</p>
 <p id="checked">To estimate precision, check some of the tagger’s finds, drawn at random: on the page after
 “Finish”, or with <code>te-ner label --check</code>. Recall takes fully labelled random texts, and
 <code>te-ner evaluate</code>.</p>{% endif %}
@@ -66,23 +66,25 @@ from before: one given with <code>--from</code>, or a teacher trained on the old
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #73f431bc
+# %% ../../nbs/src/report/page.ipynb #ee70db9b
 _WARNINGS = """
 {% if warnings %}<section class="box warn" id="warnings"><h2>{{ warnings|length|n("warning") }}
 {% if warnings|length > 1 %}<span class="note">(select one to read it all)</span>{% endif %}</h2>
-{% for text in warnings %}
+{% for warning in warnings %}
+{% set text = warning|string if quoting else warning.text %}
 {% if warnings|length > 1 %}<details><summary>{{ text }}</summary></details>
 {% else %}<p>{{ text }}</p>{% endif %}
 {% endfor %}
 </section>{% endif %}
-<p class="note" id="privacy"><b>This page quotes the training and dev data.</b> Share it only with those
-who may read that data. The model works without this file.</p>
+<p class="note" id="privacy">{% if quoting %}<b>This page quotes the training and dev data.</b> Share it only
+with those who may read that data.{% else %}This page quotes none of the data. The same page with examples is
+{{ UNNAMED|safe }}.examples.html, beside the folder in which the tagger was first saved.{% endif %}</p>
 <nav>{% if old.changes or old.agreement %}<a href="#old">Before and after</a>{% endif %}
 <a href="#scores">Scores</a><a href="#mistakes">Mistakes</a><a href="#found">Unlabelled mentions</a>
 {{- "" }}<a href="#contradictions">Contradictions</a><a href="#training">Training</a></nav>
 """
 
-# %% ../../nbs/src/report/page.ipynb #6c2e1220
+# %% ../../nbs/src/report/page.ipynb #fd76ffc6
 _OLD = """
 {% macro change_row(name, change) %}
 <tr><td>{{ name }}</td><td>{{ change.after.gold|n }}</td><td>{{ change.before.f1|percent }}</td>
@@ -98,7 +100,7 @@ _OLD = """
 {% endcall %}
 <p class="note">“Before” is {% if "from" in settings %}the old model, <bdi>{{ settings.from.name }}</bdi>.
 If it was trained on these dev texts, its score is too high.
-{% elif settings.recipe == "panel" %}a small head that this run trained on the older data alone,
+{% elif settings.recipe in ("joint", "complete") %}a small head that this run trained on the older data alone,
 over the frozen encoder.
 {% else %}a model that this run trained on the older data alone, with the same settings.{% endif %}
  The interval allows for the choice of dev sentences, but not for what another training seed would give.</p>
@@ -129,7 +131,7 @@ the training sentences do not mark as that type:</p>
 {% endmacro %}
 """
 
-# %% ../../nbs/src/report/page.ipynb #dcf6cbb8
+# %% ../../nbs/src/report/page.ipynb #0ae03163
 _SCORES = """
 {% macro score_row(name, role, x) %}
 <tr><td>{{ name }}</td><td class="left">{{ role }}</td><td>{{ x.gold|n }}</td>
@@ -159,14 +161,14 @@ so precision may run high.</p>
 {% if scores.unscored %}<p>Not scored, because no dev file labels them: {{ names(scores.unscored) }}.</p>
 {% endif %}
 {{ limits() }}
-{% else %}<p>{{ "Chosen texts are not held out" if asked else
+{% else %}<p>{{ "Chosen texts are not held out" if selected else
 "There were too few sentences to hold any out" }}.
 Scores need a <code>--dev</code> file.</p>
 {% endif %}
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #af00a3ce
+# %% ../../nbs/src/report/page.ipynb #8c2c7fe8
 _MISTAKES = """
 <section id="mistakes"><h2>Mistakes on the dev data</h2>
 {% if confusions.counts %}
@@ -177,10 +179,11 @@ _MISTAKES = """
 {% endcall %}
 <p class="note">Missed: the tagger has nothing there. Wrong type: it has the same words under another label.
 Wrong boundary: its mention starts or ends elsewhere. Spurious: it has a mention where the annotation has
-none. Some may be mistakes in the annotation. An example highlights only the mention in question.</p>
+none. Some may be mistakes in the annotation.
+{{ "An example highlights only the mention in question." if quoting }}</p>
 {% else %}<p>The dev data has no mentions to judge by.</p>
 {% endif %}
-{% for kind, cases in confusions.cases.items() if cases %}
+{% for kind, cases in confusions.cases.items() if cases and (quoting or kind == "wrong type") %}
 <h3>{{ kind|capitalize }}</h3>
 {% if kind == "wrong type" %}
 {% call table(["Annotated", "Predicted", "Times"], left=2) %}
@@ -192,28 +195,32 @@ none. Some may be mistakes in the annotation. An example highlights only the men
 <p class="note">These are the 10 most frequent of {{ confusions.swaps|length|n }} pairs.</p>
 {% endif %}
 {% endif %}
+{% if quoting %}
 {% call(case) examples(cases) %}<bdi class="place">{{ case.place }}</bdi>
 {% for side in ("annotated", "predicted") if case[side] %}
 {{ quote(case.quote(case[side]), side, side) }}
 {% endfor %}
 {% endcall %}
+{% endif %}
 {% endfor %}
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #6af7b940
+# %% ../../nbs/src/report/page.ipynb #52712a4c
 _DATA = """
 <section id="found"><h2>Mentions that nobody had labelled</h2>
 {% if finds %}
 <p>Each corpus was annotated for its own types only.
-{% if "Panel 1" in settings.kept_epochs %}A <i>panel</i> of small models, trained on all corpora at once,
+{% set answered = settings.teachers|selectattr("kind", "eq", "answers")|sum("types", []) %}
+{% if settings.recipe == "joint" %}A <i>joint teacher</i>, a small model trained on all corpora at once,
 read it and found these mentions, and its opinion guided the training.
-{% elif "finder" in settings and "from" not in settings %}
-{% elif settings.recipe == "panel" %}The old model, on which the tagger stands, finds these mentions in it.
+{% elif settings.recipe == "answers" and "from" not in settings %}
+{% elif settings.recipe in ("complete", "answers") %}The old model, on which the tagger stands,
+finds these mentions in it.
 {% else %}<i>Teachers</i>, models that know the other types, read it and found these mentions, and their
 opinions guided the training.
 {% endif %}
-{% if "finder" in settings %}The mentions of {{ names(settings.finder, 4) }} are those of a <i>finder</i>,
+{% if answered %}The mentions of {{ names(answered, 4) }} are those of a <i>span classifier</i>,
 which learned from the answers and taught the tagger.
 {% endif %}
 They are model-labelled: if many look wrong, the tagger has probably learned the same mistakes.</p>
@@ -229,7 +236,7 @@ They are model-labelled: if many look wrong, the tagger has probably learned the
 {% endcall %}
 {% else %}<p>None was found.</p>
 {% endif %}
-{% for label, x in labels.items() if x.unlabelled %}
+{% for label, x in labels.items() if x.unlabelled and quoting %}
 <h4>{{ label }}</h4>
 {% call(case) examples(x.unlabelled) %}<bdi class="place">{{ case.place }}</bdi>
 {% if case.annotated %} <span class="note">annotated as <bdi>{{ case.annotated[0].label }}</bdi></span>
@@ -241,12 +248,14 @@ They are model-labelled: if many look wrong, the tagger has probably learned the
 </section>
 <section id="contradictions"><h2>Contradictions between corpora</h2>
 {% if contradictions %}
-<p>Where corpora label the same text in ways that cannot both hold, the later corpus wins. This list is
-complete: {{ contradictions|length|n("contradiction") }}.</p>
+<p>Where corpora label the same text in ways that cannot both hold, the later corpus wins. That
+settled {{ contradictions|length|n("contradiction") }}.</p>
+{% if quoting %}
 <ol>{% for text in contradictions[:10] %}<li>{{ text }}</li>{% endfor %}</ol>
 {% if contradictions|length > 10 %}
 <details><summary>Show the other {{ (contradictions|length - 10)|n }}</summary>
 <ol start="11">{% for text in contradictions[10:] %}<li>{{ text }}</li>{% endfor %}</ol></details>
+{% endif %}
 {% endif %}
 {% else %}<p>None was found.</p>
 {% endif %}
@@ -281,10 +290,10 @@ loss should fall and F1 level off. If F1 still climbs at the end, more <code>--e
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #1213523f
-def page(summary: Summary, details: Details) -> str:
-    "The text of report.html."
+# %% ../../nbs/src/report/page.ipynb #9a515a69
+def page(summary: Summary, details: Details, quoting: bool = False) -> str:
+    "The text of report.html, or of the page beside the folder, which is `quoting` the data."
     body = _NEW + _ANSWER + _WARNINGS + _OLD + _LIMITS + _SCORES + _MISTAKES + _DATA + _TRAINING
-    values = vars(summary) | vars(details) | {"measured_on": summary.measured_on()}
+    values = vars(summary) | vars(details) | {"measured_on": summary.measured_on(), "quoting": quoting}
     values["by_epoch"] = lambda rows, key, scale: {row["epoch"]: scale * row[key] for row in rows}
     return render("Model report", body, chart=chart, MISTAKES=MISTAKES, UNNAMED=UNNAMED, **values)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_sweep', 'Planned', 'record_paths', 'plan']
 
-# %% ../../nbs/src/study/grid.ipynb #a3b4aa17
+# %% ../../nbs/src/study/grid.ipynb #4ff84334
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from ..errors import InputError, Origin
-from .experiment import Experiment, defaults, identity
+from .experiment import Experiment, defaults, identity, made_with
 from .fetch import AbsentCorpus
 from .records import read_record
 from ..support.display import some
@@ -112,7 +112,7 @@ def read_sweep(path: StrPath, only: Sequence[str] = ()) -> list[Experiment]:
         raise InputError(cause + (hint if only and any(grids) else ""), Origin(str(path)))
     return sorted(runs, key=lambda run: run.split)
 
-# %% ../../nbs/src/study/grid.ipynb #f6a1d732
+# %% ../../nbs/src/study/grid.ipynb #2ad969db
 class Planned(NamedTuple):
     run: Experiment
     state: str  # "done", "new", "changed", "failed", or "blocked" if its corpus cannot be had
@@ -139,7 +139,8 @@ def plan(runs: Sequence[Experiment], folder: Path) -> list[Planned]:
         state = "changed" if record.exists() else "failed" if failure.exists() else "new"
         with suppress(OSError, ValueError, KeyError, TypeError):
             inputs = read_record(record)["inputs"]
-            if inputs == {"corpus": data.get(run.corpus, inputs["corpus"]), "defaults": defaults(run)}:
+            same_data = inputs["corpus"] == data.get(run.corpus, inputs["corpus"])
+            if same_data and made_with(inputs["defaults"], defaults(run)):
                 state = "done"
         cause = missing.get(run.corpus, "")
         planned.append(Planned(run, "blocked" if cause and state != "done" else state, cause))

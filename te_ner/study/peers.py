@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['examples', 'Peer', 'three_trainings']
 
-# %% ../../nbs/src/study/peers.ipynb #f72fd59f
+# %% ../../nbs/src/study/peers.ipynb #6736544c
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,13 +19,14 @@ from transformers import DataCollatorForTokenClassification, PrinterCallback, Tr
 
 from ..data.corpus import Corpus
 from ..data.labels import LabelSpace
+from ..data.splitting.splitter import Splitter
 from ..learn.losses import plm_loss
 from ..learn.prepare.settings import Schedule
-from ..learn.targets.belief import log_belief
-from ..learn.teachers.per_corpus import teachers_for
+from ..learn.targets.belief import belief
 from ..model.networks.device import fast_dtype, seeded
 from ..model.networks.finetuned import FinetunedNetwork
 from ..model.networks.pretrained import Pretrained
+from ..model.predictor import Predictor
 
 # %% ../../nbs/src/study/peers.ipynb #d7632b42
 def examples(tokenizer: Any, corpora: Sequence[Corpus], labels: Sequence[int]) -> list[dict[str, list[int]]]:
@@ -77,19 +78,16 @@ class Peer:
             trainer.train()
         return network
 
-# %% ../../nbs/src/study/peers.ipynb #2eabfc05
+# %% ../../nbs/src/study/peers.ipynb #275aad6a
 def three_trainings(peer: Peer, space: LabelSpace, corpora: Sequence[Corpus]) -> FinetunedNetwork:
     "PLM's student."
     views = {corpus.types: space.view(corpus.types)[0] for corpus in corpora}
     teachers = {c.types: peer.train(views[c.types], [c], views[c.types].annotated(c)) for c in corpora}
 
-    def belief(corpus: Corpus) -> np.ndarray:
-        others = {types: teachers[types] for types in teachers_for(corpus.types, teachers)}
-        return log_belief(
-            space, corpus, {types: t.log_probs(corpus.sentences) for types, t in others.items()}
-        )
-
-    log_g = torch.from_numpy(np.concatenate(list(map(belief, corpora)))).to(peer.device)
+    predictors = [Predictor(network, Splitter()) for network in teachers.values()]
+    log_g = torch.from_numpy(np.concatenate([belief(space, corpus, predictors) for corpus in corpora])).to(
+        peer.device
+    )
 
     def loss(output: Any, rows: Tensor, num_items_in_batch: Any = None) -> Tensor:
         losses = plm_loss(output.logits, log_g[rows.clamp(min=0)])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_experiment']
 
-# %% ../../nbs/src/study/running.ipynb #23dde656
+# %% ../../nbs/src/study/running.ipynb #a9b57d9b
 from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Any
@@ -22,7 +22,8 @@ from ..learn.prepare.data import prepare
 from ..learn.prepare.validation import pooled_scores, seen_through
 from ..learn.training import describe, train
 from ..model.decode import decode
-from ..model.networks.network import Network
+from ..model.predictor import Predictor
+from ..model.steps.step import mentions, save_steps
 from .experiment import ON_FULL_DATA, Experiment, defaults, identity
 from ..support.cache.checkpoints import Run
 from ..support.cache.store import running
@@ -34,23 +35,25 @@ def _dev_sets(validation: str, dev: Corpus, corpora: list[Corpus]) -> list[Corpu
     shares = [dev.select(range(i, len(dev), len(corpora))) for i in range(len(corpora))]
     return [part for share, corpus in zip(shares, corpora) for part in seen_through([share], corpus.types)]
 
-# %% ../../nbs/src/study/running.ipynb #264764c5
-def _test_scores(network: Network, test: Corpus) -> dict[str, Any]:
-    log_probs = network.log_probs(test.sentences)
-    viterbi, argmax = (decode(network.space, test.sentences, log_probs, flag) for flag in (False, True))
-    assert network.calibration
-    versions = {"raw": viterbi, "calibrated": network.calibration.rescore(network.space, viterbi, log_probs)}
-    right = [bool(verdict) for verdict in verdicts(test, viterbi)]
+# %% ../../nbs/src/study/running.ipynb #41e9a537
+def _test_scores(predictor: Predictor, test: Corpus) -> dict[str, Any]:
+    output = predictor.read(test.sentences)
+    versions = {"raw": mentions(output, ()), "calibrated": mentions(output, predictor.steps)}
+    viterbi = versions["calibrated"]
+    argmax = decode(output.space, test.sentences, output.log_probs, argmax=True)
     return {
         "test": score(test, viterbi).to_dict(),
         "test_argmax": score(test, argmax).micro.to_dict() | {"mode": "conlleval"},
         "reliability": {
-            name: reliability([span.score or 0 for sentence in tagged for span in sentence.spans], right)
+            name: reliability(
+                [span.score or 0 for sentence in tagged for span in sentence.spans],
+                list(map(bool, verdicts(test, tagged))),
+            )
             for name, tagged in versions.items()
         },
     }
 
-# %% ../../nbs/src/study/running.ipynb #5a5a22a0
+# %% ../../nbs/src/study/running.ipynb #ad77e391
 def run_experiment(run: Experiment, data: Split, progress: bool = True) -> dict[str, Any]:
     "The content of the run's record."
     assert data.dev is not None and data.test is not None
@@ -64,20 +67,20 @@ def run_experiment(run: Experiment, data: Split, progress: bool = True) -> dict[
         trainer = Trainer(plan, load_encoder(plan), progress, stages, shares_teachers=True)
         result = train(trainer)
         teachers = {t.types: t for t in baseline(trainer, result).values() if isinstance(t, Trained)}
-        network, trained = result.student.network, perf_counter()
-        assert network.calibration
-        network.prepare(data.test, progress)  # the next run finds these vectors in the cache
-        scores = _test_scores(network, data.test)
-        scores["dev"] = pooled_scores(prepared.dev, prepared.space.types, network.tag).micro.to_dict()
+        predictor, trained = result.predictor, perf_counter()
+        predictor.prepare(data.test, progress)  # the next run finds these vectors in the cache
+        scores = _test_scores(predictor, data.test)
+        scores["dev"] = pooled_scores(prepared.dev, prepared.space.types, predictor.tag).micro.to_dict()
         if teacher := teachers.get(new := corpora[-1].types):
-            teacher.network.prepare(data.test, progress)
-            own = pooled_scores(seen_through([data.test], new), new, teacher.network.tag)
+            teacher.predictor.prepare(data.test, progress)
+            own = pooled_scores(seen_through([data.test], new), new, teacher.predictor.tag)
             scores["teacher_b"] = own.micro.to_dict()
         stages.finish()
     return {
         "parameters": asdict(run),
         "inputs": {"corpus": identity(run.corpus), "defaults": defaults(run)},
-        "settings": describe(result, list(teachers.values())) | {"calibration": asdict(network.calibration)},
+        "settings": describe(result, list(teachers.values()))
+        | {"mention_steps": save_steps(predictor.steps)},
         "data": {"train": prepared.sources, "dev": data.dev.fingerprint(), "test": data.test.fingerprint()},
         "scores": scores,
         "seconds": {"train": round(trained - start, 1), "test": round(perf_counter() - trained, 1)},

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['fewnerd', 'teacher_of']
 
-# %% ../../nbs/src/study/taught.ipynb #868846fd
+# %% ../../nbs/src/study/taught.ipynb #0f8b6c3f
+from .. import expand
 from ..corpora.split import split_corpus
 from ..data.corpus import Corpus
 from ..model.tagger import Tagger
 from .crossner import coarse
 from .fetch import load_corpus
-from .unscored import unscored
 
-# %% ../../nbs/src/study/taught.ipynb #9fd05534
+# %% ../../nbs/src/study/taught.ipynb #87428ed6
 def fewnerd() -> list[Corpus]:
     "The train, dev and test parts."
     return [coarse(part) for part in load_corpus("fewnerd-sample")]
 
 
 def teacher_of(train: Corpus, sentences: int) -> Tagger:
-    return unscored(split_corpus(train.select(range(sentences))).corpora)[0]
+    return expand(split_corpus(train.select(range(sentences))).corpora, checks=False, progress=False)

@@ -12,15 +12,14 @@ from ..corpus import Corpus, Sentence, Span
 from ..knowledge import unannotated
 from ..readers.align import Mark, cut_shared, touched_words
 from .splitter import Splitter
-from ..words import RawWords, split_words
+from ..words import RawWords
 
-# %% ../../../nbs/src/data/splitting/recut.ipynb #73d45f49
-def for_prediction(sentence: Sentence, splitter: Splitter | None) -> Sentence:
-    "`sentence` as a model reads it. One without a splitter uses `split_words`."
+# %% ../../../nbs/src/data/splitting/recut.ipynb #924e84df
+def for_prediction(sentence: Sentence, splitter: Splitter) -> Sentence:
+    "`sentence` as a model reads it."
     if not isinstance(sentence.words, RawWords):
         return sentence
-    words = splitter(sentence.text) if splitter else RawWords(split_words(sentence.text))
-    return replace(unannotated(sentence), words=words)
+    return replace(unannotated(sentence), words=splitter(sentence.text))
 
 # %% ../../../nbs/src/data/splitting/recut.ipynb #68dbffa5
 def _moved(sentence: Sentence, span: Span, words: RawWords) -> Span:

@@ -5,32 +5,32 @@
 # %% auto #0
 __all__ = ['baseline', 'scores_before', 'Prediction', 'predictions']
 
-# %% ../../../nbs/src/learn/checks/baseline.ipynb #7cc1a385
-from collections.abc import Mapping
+# %% ../../../nbs/src/learn/checks/baseline.ipynb #971addcf
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ...data.corpus import Corpus, Sentence
 from ...evaluate.scoring import Counts
-from ..fit.trainer import Trained, Trainer
+from ..fit.trainer import Trainer
 from ..prepare.data import Data
 from ..prepare.settings import METHODS
 from ..prepare.validation import pooled_scores, seen_through
-from ..targets.answers import SpanTeacher
-from ..targets.belief import Teacher, Types
-from ..teachers.per_corpus import complete_types, gather, tagged, teachers_for, teachers_of
+from ..recipes import teachers_of
+from ..targets.belief import Teacher, Types, teachers_for
+from ..teachers.per_corpus import gather, tagged
 from ..training import Result
 
-# %% ../../../nbs/src/learn/checks/baseline.ipynb #49602315
+# %% ../../../nbs/src/learn/checks/baseline.ipynb #f12410d8
 def baseline(trainer: Trainer, result: Result) -> dict[Types, Teacher]:
     "The teachers of every corpus that the student learned from."
     data, taught = result.plan.data, result.targets.corpora
     sources = [corpus for corpus in data.train if any({*corpus.types} <= {*part.types} for part in taught)]
-    wanted = [types for corpus in (*sources, *taught) for types in teachers_of(corpus, data)]
-    ready: list[Teacher] = [x for x in result.targets.teachers if isinstance(x, Trained)]
-    if not any(map(len, data.dev)):  # nothing to compare on, so a span classifier will do
-        ready += [x for x in result.targets.teachers if isinstance(x, SpanTeacher)]
-    return gather(trainer, wanted if METHODS[result.plan.method].teachers else [], ready)
+    wanted = [spec.types for spec in teachers_of([*sources, *taught], data)]
+    # With no dev data there is nothing to compare, so a span classifier will do.
+    kinds = ["corpus", "corpus by sequences"] if any(map(len, data.dev)) else ["corpus", "answers"]
+    ready = [teacher for spec, teacher in result.teachers.items() if spec.kind in kinds]
+    return gather(trainer, wanted if METHODS[result.plan.settings.method].teachers else [], ready)
 
 # %% ../../../nbs/src/learn/checks/baseline.ipynb #9581bb75
 def scores_before(data: Data, teachers: Mapping[Types, Teacher]) -> dict[str, Counts]:
@@ -42,7 +42,7 @@ def scores_before(data: Data, teachers: Mapping[Types, Teacher]) -> dict[str, Co
         counts |= pooled_scores(seen_through(data.dev, types), types, tag).types
     return dict(sorted(counts.items()))
 
-# %% ../../../nbs/src/learn/checks/baseline.ipynb #5bab1fb3
+# %% ../../../nbs/src/learn/checks/baseline.ipynb #a6bb46b9
 class Prediction(NamedTuple):
     "What the teacher of `types` finds in each sentence of `corpus`."
 
@@ -51,11 +51,9 @@ class Prediction(NamedTuple):
     guesses: list[Sentence]
 
 
-def predictions(result: Result, teachers: Mapping[Types, Teacher]) -> list[Prediction]:
-    data = result.plan.data
+def predictions(result: Result, teachers: Sequence[Teacher]) -> list[Prediction]:
     return [
-        Prediction(corpus, types, tagged(data.space, teachers[types], corpus.sentences))
+        Prediction(corpus, teacher.types, tagged(result.plan.data.space, teacher, corpus.sentences))
         for corpus in result.targets.corpora
-        for types in [t for t in teachers_of(corpus, data) if t in teachers]
-        or teachers_for(complete_types(corpus), teachers)
+        for teacher in teachers_for(corpus, teachers)
     ]

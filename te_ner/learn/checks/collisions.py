@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['colliding']
 
-# %% ../../../nbs/src/learn/checks/collisions.ipynb #3436391c
+# %% ../../../nbs/src/learn/checks/collisions.ipynb #999e8c62
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -13,9 +13,11 @@ from itertools import product
 from .baseline import Prediction
 from ..prepare.data import Data
 from ..relations.tally import Tally
+from ...model.privacy import last_part
+from ...report.facts import Caution
 
-# %% ../../../nbs/src/learn/checks/collisions.ipynb #df1eeb4a
-def colliding(predictions: Sequence[Prediction], data: Data) -> Iterator[str]:
+# %% ../../../nbs/src/learn/checks/collisions.ipynb #5cd2d8ec
+def colliding(predictions: Sequence[Prediction], data: Data) -> Iterator[Caution]:
     "A message for each two disjoint types that keep landing on the same mentions."
     relations, told = data.taxonomy._relations(), set[frozenset[str]]()
     taught = sum((Counter(corpus.counts()) for corpus in data.train), Counter[str]())
@@ -31,5 +33,6 @@ def colliding(predictions: Sequence[Prediction], data: Data) -> Iterator[str]:
             if often and heard and len(examples := [*tally.examples(t, u).values()]) >= 5:
                 told.add(frozenset((t, u)))
                 cause = f"{t} and {u} are trained as disjoint, but keep landing on the same spans"
-                counts = f"{tagged} {u} mentions in {corpus.name} are tagged {t}, such as {examples[0]}"
-                yield f"{cause}: {counts}. te-ner relations can suggest how they relate"
+                counts = f"{tagged} {u} mentions in {last_part(corpus.name)} are tagged {t}"
+                remedy = "te-ner relations can suggest how they relate"
+                yield Caution(f"{cause}: {counts}. {remedy}", [f"One is {examples[0]}"])

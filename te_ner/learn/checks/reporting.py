@@ -5,31 +5,35 @@
 # %% auto #0
 __all__ = ['checked_tagger']
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #42a068ee
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #2f56314c
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ...errors import DataWarning
 from .baseline import Prediction, baseline, predictions, scores_before
 from .collisions import colliding
-from .cross_validation import cross_validate, validation
-from .lost_types import forgotten, never_predicted, not_relearned
+from .cross_validation import Judged, cross_validate, validation
+from .lost_types import forgotten, never_predicted
 from .shortfalls import only_answers, too_short, unguided
 from .swallowing import swallowing
 from .word_list import looks_listed, word_lists
 from ..fit.trainer import Trained, Trainer
 from ..prepare.data import Data, in_brief
+from ..prepare.validation import pooled_scores
 from ..targets.belief import Teacher, Types
 from ..teachers.per_corpus import tagged
-from ..training import Result, describe
+from ..training import Result, describe, old_predictions
 from ...model.folder import CARD, REPORT, counts_from
+from ...model.privacy import public_settings
+from ...model.steps.calibration import Calibration
 from ...model.tagger import Tagger
 from ...report.card import card
 from ...report.change import old_types
-from ...report.facts import Curve, Details, Summary
+from ...report.facts import Caution, Curve, Details, Summary
 from ...report.mentions import Confusions, Finds, finds
 from ...report.page import page
 from ...support.files import document
@@ -44,71 +48,96 @@ def _before(data: Data, teachers: Iterable[Types]) -> Mapping[str, Types | None]
     names = sorted({name for types in older for name in types})
     return {name: next((types for types in fair if name in types), None) for name in names}
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #79e1e513
-def _summary(result: Result, teachers: Mapping[Types, Teacher], tagger: Tagger) -> Summary:
-    data, before = result.plan.data, _before(result.plan.data, teachers)
-    tags = {types: partial(tagged, data.space, teacher) for types, teacher in teachers.items()}
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #977ea235
+def _summary(judged: Judged, tagger: Tagger) -> Summary:
+    plan, data = judged.result.plan, judged.result.plan.data
+    before = _before(data, judged.before)
+    tags = {types: partial(tagged, data.space, teacher) for types, teacher in judged.before.items()}
     models = {name: tags[types] for name, types in before.items() if types}
     agreement = counts_from(tagger.settings["from"]["agreement"]) if data.old else {}
-    old = old_types(list(before), data.dev, models, result.judge.tag, agreement)
-    dev = [(corpus.name, len(corpus)) for corpus in data.dev]
-    facts = tagger.types, tagger.settings, tagger.corpora, tagger.validation
-    entities = fitted.entities if (fitted := tagger._network.calibration) else 0
-    listed = [Path(corpus.name).name for corpus in data.train if looks_listed(corpus, tagger.validation)]
-    folds = {data.train[i].name: tagger.settings["folds"] for i in data.crossed}
+    calibration = tagger._predictor.step(Calibration)
     return Summary(
-        *facts, dev, data.held_out, old, result.plan.builds_on_old, entities, folds, listed, asked=data.asked
+        tagger.types,
+        public_settings(tagger.settings),
+        tagger.corpora,
+        tagger.validation,
+        dev=[(corpus.name, len(corpus)) for corpus in data.dev],
+        held_out=data.held_out,
+        old=old_types(list(before), data.dev, models, judged.judge.tag, agreement),
+        builds_on_old=plan.start.builds_on_old,
+        calibrated_on=calibration.entities if calibration else 0,
+        folds={data.train[i].name: tagger.settings["folds"] for i in data.crossed},
+        listed=[Path(corpus.name).name for corpus in data.train if looks_listed(corpus, tagger.validation)],
+        selected=data.selected,
     )
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #bd860dee
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #379d5c5f
 def _finds(result: Result) -> list[tuple[str, dict[str, Finds]]]:
+    old = result.student.trainer.encoder.old
+    teachers = list(result.teachers.values()) or ([old] if old else [])
     by_corpus = dict[int, tuple[str, dict[str, Finds]]]()
-    for corpus, types, guesses in predictions(result, {t.types: t for t in result.targets.teachers}):
-        labels = by_corpus.setdefault(id(corpus), (corpus.name, {}))[1]
+    for corpus, types, guesses in predictions(result, teachers):
+        labels = by_corpus.setdefault(id(corpus), (Path(corpus.name).name, {}))[1]
         labels |= finds(result.plan.data.space, corpus, types, guesses) | labels  # the first teacher's stay
     return list(by_corpus.values())
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #b8461de7
-def _details(result: Result, others: Sequence[Trained], notes: list[str]) -> Details:
-    data, guides = result.plan.data, result.targets.trained
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #93005ae0
+def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) -> Details:
+    result = judged.result
+    data, guides = result.plan.data, result.trained
     titled = [(f"For comparison only: a model of {', '.join(x.types)}", x) for x in others]
     titled += [(f"{x.title}, for {', '.join(x.types)}", x) for x in guides] + [("The tagger", result.student)]
     curves = [Curve(title, x.history.curve, x.history.kept) for title, x in titled]
-    confusions = Confusions(data.dev, (result.judge.tag(corpus.sentences) for corpus in data.dev))
+    confusions = Confusions(data.dev, (judged.judge.tag(corpus.sentences) for corpus in data.dev))
     return Details(confusions, _finds(result), curves, data.contradictions, notes)
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #b4b2ad85
-def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[str]:
-    data, epochs = result.plan.data, tagger.settings["epochs"]
-    checks = [
-        too_short(result.plan.asked.epochs, result.student, result.targets.trained),
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #365fc07b
+def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[Caution]:
+    data, tag = result.plan.data, result.predictor.tag
+    taught = [name for spec in result.teachers if spec.kind == "answers" for name in spec.types]
+    plain = [
+        too_short(result.plan.settings.epochs, result.student, result.trained),
         only_answers(data),
-        unguided(data.asked, result.plan.found),
+        unguided(data.selected, taught),
         word_lists(data.train, tagger.validation),
-        never_predicted(data.train, tagger.validation, tagger._network.tag),
-        forgotten(tagger.settings["from"], data.train, found) if data.old and not data.old.pipeline else (),
-        not_relearned(data.old, data, found, tagger._network.tag, epochs)
-        if data.old and data.old.pipeline
-        else (),
-        swallowing(data, result.targets.bounds, tagger._network.tag),
-        colliding(found, data),
+        never_predicted(data.train, tagger.validation, tag),
+        forgotten(tagger.settings["from"], data.train, found) if data.old else (),
     ]
-    return [message for check in checks for message in in_brief(check)]
+    cautions = [Caution(message) for check in plain for message in in_brief(check)]
+    for check in (swallowing(data, result.targets.bounds, tag), colliding(found, data)):
+        quoting = list(check)
+        cautions += map(Caution, in_brief(x.text for x in quoting), (x.examples for x in quoting))
+    return cautions
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #62cc6a9a
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #54c6ad37
+def _settings(judged: Judged, others: Sequence[Trained], old: Teacher | None) -> dict[str, Any]:
+    data, settings = judged.result.plan.data, describe(judged.result, others)
+    if data.crossed:
+        settings["folds"] = len(set(data.folds.values()))
+        settings["cross_validated"] = [data.sources[i]["name"] for i in data.crossed]
+    if old:
+        agreement = pooled_scores(old_predictions(data, old), (), judged.judge.tag)
+        settings["from"]["agreement"] = agreement.to_dict()["types"]
+    return settings
+
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #259eab40
 def checked_tagger(trainer: Trainer, result: Result) -> Tagger:
     "The student, with its scores, its report and its card."
-    network, teachers = result.student.network, baseline(trainer, result)
-    guides = {network.title for network in result.targets.trained}
+    teachers, guides = baseline(trainer, result), {network.title for network in result.trained}
     others = [x for x in teachers.values() if isinstance(x, Trained) and x.title not in guides]
-    found = predictions(result, teachers)
-    result, teachers = cross_validate(trainer, result, teachers)
-    data = result.plan.data
-    scores = validation(result), scores_before(data, teachers)
-    tagger = Tagger(network, data.taxonomy, describe(result, others), data.sources, *scores)
-    for message in (notes := _check(result, tagger, found)):
-        warnings.warn(message, DataWarning, stacklevel=4)
-    summary, details = _summary(result, teachers, tagger), _details(result, others, notes)
-    tagger.validation = replace(tagger.validation, measured_on=summary.measured_on())
-    tagger._documents = {REPORT: document(page(summary, details)), CARD: document(card(summary))}
-    return tagger
+    found = predictions(result, list(teachers.values()))
+    judged = cross_validate(trainer, result, teachers)
+    result, data = judged.result, judged.result.plan.data
+    settings = _settings(judged, others, trainer.encoder.old)
+    scores = validation(judged), scores_before(data, judged.before)
+    tagger = Tagger(result.predictor, data.taxonomy, settings, data.sources, *scores)
+    notes = _check(result, tagger, found)
+    for note in notes:
+        warnings.warn(str(note), DataWarning, stacklevel=4)
+    summary, details = _summary(judged, tagger), _details(judged, others, notes)
+    return replace(
+        tagger,
+        validation=replace(tagger.validation, measured_on=summary.measured_on()),
+        _documents={REPORT: document(page(summary, details)), CARD: document(card(summary))},
+        _examples=document(page(summary, details, quoting=True)),
+    )

@@ -35,9 +35,9 @@ def only_answers(data: Data) -> Iterator[str]:
         effect = "The tagger may find far too many, and scores on such answers cannot show it"
         yield f"{cause}. {effect}. Label 100 sentences in full, some of them without any mention"
 
-# %% ../../../nbs/src/learn/checks/shortfalls.ipynb #7b306556
-def unguided(asked: Sequence[str], found: Sequence[str]) -> Iterator[str]:
-    "A message if some types that were `asked` about had no span classifier."
-    if types := [name for name in asked if name not in found]:
+# %% ../../../nbs/src/learn/checks/shortfalls.ipynb #d02e4745
+def unguided(selected: Sequence[str], taught: Sequence[str]) -> Iterator[str]:
+    "A message if some types whose texts were `selected` were not `taught` by a span classifier."
+    if types := [name for name in selected if name not in taught]:
         cause = f"te-ner label chose texts in which {some(types)} is likely, so the tagger may find too many"
         yield f"{cause}. Give the text that they came from with --unlabelled, and use the method auto"

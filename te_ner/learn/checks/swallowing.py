@@ -5,57 +5,59 @@
 # %% auto #0
 __all__ = ['overruled', 'swallowing']
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #f95e1d17
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #ef8de87a
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...data.corpus import Corpus, Sentence, Span
 from ..fit.trainer import Bound
-from ..prepare.data import Data
+from ..prepare.data import Data, new_subtypes
 from ..prepare.validation import Tag
-from ..targets.subtypes import ROOM, new_subtypes
+from ..targets.subtypes import ROOM
+from ...report.facts import Caution
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #9fbc5fc1
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #44e55083
 def _shown(sentence: Sentence, span: Span) -> str:
     (start, end), words = sentence.offsets(span), sentence.words
     first, last = words[max(0, span.start - 6)][0], words[min(len(words), span.end + 6) - 1][1]
     quote = f"{sentence.text[first:start]}[{sentence.text[start:end]}]{sentence.text[end:last]}"
-    return f"  {sentence.origin}: {' '.join(quote.split())}"
+    return f"{sentence.origin}: {' '.join(quote.split())}"
 
 
-def _message(cause: str, doubtful: Iterable[tuple[Sentence, Span]], remedy: str) -> str:
-    return "\n".join([cause, *(_shown(*mention) for mention in doubtful), remedy])
+def _caution(cause: str, remedy: str, title: str, doubtful: Iterable[tuple[Sentence, Span]]) -> Caution:
+    return Caution(f"{cause} {remedy}.", [title, *(_shown(*mention) for mention in doubtful)])
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #5826caec
-def overruled(bound: Bound) -> str:
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #e8921860
+def overruled(bound: Bound) -> Caution:
     name, parent = bound.subtype, bound.parent
-    return _message(
+    return _caution(
         f"{name} was labelled in narrow text. By those labels, {bound.claimed:,} of the {bound.total:,} "
         f"{parent} mentions in the other text would be {name}, but only about {bound.share:.0%} are like the "
         f"labelled ones. The tagger was taught that at most {ROOM * bound.share:.0%} are. That is an "
-        f"estimate that the scores do not test, and in such text half of its finds may still be wrong. "
-        f"These only just stayed {parent}:",
-        bound.doubtful,
+        f"estimate that the scores do not test, and in such text half of its finds may still be wrong.",
         f"To settle it, answer about 50 questions on that text with te-ner label and --parent {parent}, "
         "and add the answers as a corpus",
+        f"These only just stayed {parent}:",
+        bound.doubtful,
     )
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #c1ee7a22
-def _unbounded(name: str, parent: str, tagged: Sequence[Sequence[Sentence]]) -> Iterator[str]:
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #4a1c9da4
+def _unbounded(name: str, parent: str, tagged: Sequence[Sequence[Sentence]]) -> Iterator[Caution]:
     found = [[(s, span) for s in part for span in s.spans if parent in span.types] for part in tagged]
     judged = [part for part in [*found, sum(found, [])] if len(part) >= 20]
     taken = [[(s, span) for s, span in part if name in span.types] for part in judged]
     if judged and all(3 * len(some) > 2 * len(part) for some, part in zip(taken, judged)):
-        yield _message(
+        yield _caution(
             f"{name} may swallow {parent}: the tagger gives it to {len(taken[-1]):,} of {len(judged[-1]):,} "
             f"{parent} mentions in its training text, and may do the same in text where {name} is rare. "
-            "The scores do not test that. It is least sure of these:",
-            sorted(taken[-1], key=lambda mention: mention[1].score or 0)[:3],
+            "The scores do not test that.",
             "Give the method auto varied text with --unlabelled. Better still, answer about 50 questions "
             f"on that text with te-ner label and --parent {parent}, and add the answers as a corpus",
+            "It is least sure of these:",
+            sorted(taken[-1], key=lambda mention: mention[1].score or 0)[:3],
         )
 
 
-def swallowing(data: Data, bounds: Sequence[Bound], tag: Tag) -> Iterator[str]:
+def swallowing(data: Data, bounds: Sequence[Bound], tag: Tag) -> Iterator[Caution]:
     "A message for each new subtype whose limits the labels do not show."
     yield from map(overruled, bounds)
     if rest := [pair for pair in new_subtypes(data).items() if all(b.subtype != pair[0] for b in bounds)]:

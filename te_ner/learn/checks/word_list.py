@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Signs', 'signs', 'looks_listed', 'word_lists']
 
-# %% ../../../nbs/src/learn/checks/word_list.ipynb #697dafe2
+# %% ../../../nbs/src/learn/checks/word_list.ipynb #60f2ca67
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ...data.corpus import Corpus, Sentence
 from ...data.knowledge import is_complete, touched
 from ...evaluate.scoring import Scores
+from ...model.privacy import last_part
 from ...support.display import counted, some
 
 # %% ../../../nbs/src/learn/checks/word_list.ipynb #d5fe2bfa
@@ -56,7 +57,7 @@ def looks_listed(corpus: Corpus, scores: Scores) -> bool:
     mechanical = found.overlooked <= found.mentions / 1000
     return found.mentions >= 100 and repetitive and mechanical and is_complete(corpus)
 
-# %% ../../../nbs/src/learn/checks/word_list.ipynb #b6ca3243
+# %% ../../../nbs/src/learn/checks/word_list.ipynb #071c22b6
 def word_lists(train: Sequence[Corpus], scores: Scores) -> Iterator[str]:
     "A message for each corpus that `looks_listed`."
     for corpus in (corpus for corpus in train if looks_listed(corpus, scores)):
@@ -64,7 +65,8 @@ def word_lists(train: Sequence[Corpus], scores: Scores) -> Iterator[str]:
         tested = f"The tagger finds {correct:,} of {counted(unseen, 'scored mention')} with other names"
         tested = tested if unseen else "No scored mention has any other name"
         yield (
-            f"{corpus.name} looks made by matching a word list, so its scores may be far too high. "
+            f"{last_part(corpus.name)} looks made by matching a word list, "
+            "so its scores may be far too high. "
             f"Its {found.mentions:,} mentions are of {found.names:,} names, marked wherever they occur. "
             f"{tested}. If it was, the tagger has learned that unlisted names are not {some(corpus.types, 3)}"
             ". To find out, label 100 sentences in full and give them to te-ner evaluate"

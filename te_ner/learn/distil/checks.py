@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['timed', 'inherited', 'on_new_words', 'doubts']
 
-# %% ../../../nbs/src/learn/distil/checks.ipynb #aafef9b9
+# %% ../../../nbs/src/learn/distil/checks.ipynb #e715e641
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 
@@ -17,7 +17,7 @@ from ...evaluate.scoring import Counts
 from ...evaluate.tables import percent
 from ..fit.calibrate import fit_platt
 from ...model.decode import decode
-from ...model.networks.scorer import Scorer
+from ...model.predictor import Predictor
 from ...model.steps.calibration import Calibration, log_odds
 from ...model.steps.corrections import marks_of
 from ...model.tagger import Tagger
@@ -29,14 +29,14 @@ def timed(tagger: Tagger, texts: Sequence[Sentence]) -> tuple[Corpus, int]:
     start, found = time.perf_counter(), Corpus(list(tagger.annotate(texts)), tagger.types)
     return found, round(sum(len(text.words) for text in texts) / (time.perf_counter() - start))
 
-# %% ../../../nbs/src/learn/distil/checks.ipynb #4662ea64
-def inherited(student: Scorer, teacher: Scorer, texts: Sequence[Sentence], said: Corpus) -> Calibration:
+# %% ../../../nbs/src/learn/distil/checks.ipynb #1f433d7f
+def inherited(student: Predictor, teacher: Predictor, texts: Sequence[Sentence], said: Corpus) -> Calibration:
     "`texts` are in the models' words, and `said` is the teacher's result on them."
     space, log_f = student.space, student.log_probs(texts)
     found = decode(space, texts, log_f)
     labels = np.array([space.labels.index(span.types) for text in found for span in text.spans], int)
     odds = log_odds(space, found, teacher.log_probs(texts))
-    if own := teacher.calibration:
+    if own := teacher.step(Calibration):
         odds = np.array(own.slopes)[labels] * odds + np.array(own.offsets)[labels]
     scores = [{mark: span.score for mark, span in zip(marks_of(text), text.spans)} for text in said]
     stated = np.array([given.get(mark) for given, x in zip(scores, found) for mark in marks_of(x)], float)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['verdicts', 'fit_platt', 'calibrate', 'with_old', 'reliability']
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #345b2329
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #98c1631d
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,8 +16,8 @@ from ...data.corpus import Corpus, Sentence
 from ...data.knowledge import known
 from ...data.labels import LabelSpace
 from ...data.relations import Label
+from ..targets.belief import Teacher
 from ...model.decode import decode
-from ...model.networks.scorer import Scorer
 from ...model.steps.calibration import Calibration, log_odds
 
 # %% ../../../nbs/src/learn/fit/calibrate.ipynb #d59dd209
@@ -49,10 +49,10 @@ def fit_platt(x: np.ndarray, labels: np.ndarray, right: np.ndarray, count: int) 
     a, b, *c = minimize(cost, mean, jac=True, bounds=[(0.05, None)] + [(None, None)] * (count + 1)).x.tolist()
     return Calibration([round(a, 4)] * count, [round(b + offset, 4) for offset in c], len(x))
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #34134077
-def calibrate(network: Scorer, dev: Sequence[Corpus]) -> Calibration:
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #70f958fb
+def calibrate(space: LabelSpace, network: Teacher, dev: Sequence[Corpus]) -> Calibration:
     "The calibration of `network`, from all that `dev` can judge."
-    space, rows = network.space, list[tuple[float, int, bool]]()
+    rows: list[tuple[float, int, bool]] = []
     for corpus in dev:
         log_probs = network.log_probs(corpus.sentences)
         tagged = decode(space, corpus.sentences, log_probs)

@@ -17,10 +17,10 @@ from ..losses import kl_loss, marginal_loss
 from ...model.chain import posteriors
 from ...model.networks.windows import Window
 
-# %% ../../../nbs/src/learn/fit/sequence_loss.ipynb #6a86782f
+# %% ../../../nbs/src/learn/fit/sequence_loss.ipynb #fa65c15b
 def chains(windows: Sequence[Window]) -> tuple[list[int], list[bool]]:
     "The lengths of the windows' sequences, and which of them continue another."
-    return [len(window.own) for window in windows], [window.own.start > 0 for window in windows]
+    return [len(window.own) for window in windows], [window.continues for window in windows]
 
 # %% ../../../nbs/src/learn/fit/sequence_loss.ipynb #ee35dba4
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'relations_of', 'inherit']
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #b7e03c2c
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #3d56fee9
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -15,18 +15,17 @@ from typing import Any
 from ...data.corpus import Corpus, Sentence, Span
 from ...data.labels import LabelSpace
 from ...data.relations import Label, Relations
-from ...data.splitting.splitter import Splitter, general_splitter, version_1_splitter
+from ...data.splitting.splitter import Splitter, general_splitter
 from ...errors import InputError
 from ...model.folder import MANIFEST, open_manifest
 from ...model.loading import fetched
 from ...model.networks.by_word import labels_of
 from ...model.networks.pipeline import Pipeline, load_pipeline
 from ...model.networks.pipeline_names import is_pipeline
-from ...model.steps.calibration import Calibration
-from ...model.steps.corrections import Case, read_cases
+from ...model.steps.step import MentionStep, load_steps
 from ...taxonomy import Taxonomy, follow_rules
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #48bc2952
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #abc1038d
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
@@ -46,24 +45,31 @@ class OldModel:
 
     @property
     def is_classifier(self) -> bool:
-        return not self.saved or self.saved["network"]["kind"] in ("finetune", "classifier")
+        return (
+            self.saved["network"]["kind"] in ("finetune", "classifier") if self.saved else not self.pipeline
+        )
 
     @property
-    def cases(self) -> list[Case]:
-        "The corrections that it remembers, with its types as they are named now."
+    def steps(self) -> tuple[MentionStep, ...]:
+        return load_steps(self.saved["steps"]) if self.saved else ()
+
+    @property
+    def inherited(self) -> list[MentionStep]:
+        "Those of its steps that a tagger made from it runs too, with its types as they are named now."
         names = {t: self.names.get(t, t) for t in LabelSpace(self.labels).types}
         becomes = {old: [new] for old, new in names.items() if new in self.types}
-        return read_cases(self.saved.get("corrections", ()) if self.saved else (), becomes)
+        return [step.renamed(becomes) for step in self.steps if step.inherited]
 
     @property
-    def calibration(self) -> Calibration | None:
-        return Calibration(**fitted) if self.saved and (fitted := self.saved.get("calibration")) else None
+    def own_splitter(self) -> Splitter:
+        if self.saved:
+            return Splitter(**self.saved["splitter"])
+        return self.pipeline.splitter if self.pipeline else general_splitter(LabelSpace(self.labels).types)
 
     @property
     def splitter(self) -> Splitter:
         "Its own, with its types as they are named now."
-        default = (version_1_splitter if self.saved else general_splitter)(LabelSpace(self.labels).types)
-        own = Splitter(**saved) if self.saved and (saved := self.saved.get("splitter")) else default
+        own = self.own_splitter
         now = {
             kind: [t for old, new in zip(self.labels, self.becomes) if {*old} & {*types} for t in new]
             for kind, types in own.addresses.items()

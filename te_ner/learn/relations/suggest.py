@@ -56,10 +56,10 @@ def _sources(data: Data) -> list[Source]:
         sources.append(Source(name, types, list(chain(*trains, *helds)), list(chain(*helds))))
     return sources
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #46581919
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #44a6d977
 def _evidence(data: Data, settings: Settings, progress: bool) -> Evidence:
     evidence = Evidence(_sources(data), data.taxonomy)
-    if asked := wanted(evidence):
+    if needed := wanted(evidence):
         from te_ner.learn.fit.encoder import load_encoder  # these need torch
         from te_ner.learn.fit.trainer import Trainer
         from te_ner.learn.teachers.per_corpus import gather, tagged
@@ -68,8 +68,8 @@ def _evidence(data: Data, settings: Settings, progress: bool) -> Evidence:
             plan = make_plan(data, settings)
             trainer = Trainer(plan, load_encoder(plan), progress)
             trainer.encoder.read([*data.train, *data.dev], progress)
-            teachers = gather(trainer, (teacher.types for teacher, _ in asked))
-            for (teacher, corpus), sentences in asked.items():
+            teachers = gather(trainer, (teacher.types for teacher, _ in needed))
+            for (teacher, corpus), sentences in needed.items():
                 guesses = tagged(data.space, teachers[teacher.types], sentences)
                 evidence.tallies[teacher, corpus] = Tally(sentences, (guess.spans for guess in guesses))
     return evidence

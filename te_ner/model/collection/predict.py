@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['predict_files', 'Shards', 'predict_shards']
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #114da24e
+# %% ../../../nbs/src/model/collection/predict.ipynb #0f877ddd
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,19 +23,21 @@ from ...errors import DataWarning, InputError, Origin
 from . import shards as _shards
 from .inputs import Input, as_they_come, checked_paths, listed
 from .workers import Job, dask_pool, identity, local_pool, results
+from ..predictor import in_groups
 from ..steps.thresholds import Threshold, checked_thresholds
-from ..tagger import Tagger, in_groups
+from ..tagger import Tagger, with_threshold
 from ...support.files import StrPath, check_folder, check_writable, writing
 from ...support.progress import progress_bar
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #94460fd0
+# %% ../../../nbs/src/model/collection/predict.ipynb #956d0868
 def _tagged(
     tagger: Tagger, inputs: Iterable[Input], words: int | None, progress: bool, limits: Threshold
 ) -> Iterator[Sentence]:
+    predictor = with_threshold(tagger._predictor, limits)
     for is_pipe, group in groupby(inputs, lambda source: source.is_pipe):
         texts = chain.from_iterable(source.texts() for source in list(group))
         for batch in as_they_come(texts) if is_pipe else [texts]:
-            tagged = in_groups(tagger._network, batch, words, progress and (words or 0) > 2000, limits)
+            tagged = in_groups(predictor, batch, words, progress and (words or 0) > 2000)
             yield from (replace(sentence, looked_for=tagger.types) for sentence in tagged)
 
 # %% ../../../nbs/src/model/collection/predict.ipynb #85b3cc68

@@ -20,10 +20,10 @@ from ...data.tags import parse_tag
 from .by_word import labels_of, word_opinions
 from .encoder import FrozenEncoder
 from .network import Network
-from .pretrained import Pretrained, quietly
+from .pretrained import Pretrained
 from .windows import Window
 
-# %% ../../../nbs/src/model/networks/classifier.ipynb #d82e0716
+# %% ../../../nbs/src/model/networks/classifier.ipynb #46999568
 class ClassifierEncoder(FrozenEncoder):
     "`tags` names the classifier's outputs; without it, they are the tags of `space`."
 
@@ -34,15 +34,14 @@ class ClassifierEncoder(FrozenEncoder):
         space: LabelSpace,
         tags: Sequence[str] | None,
         layers: Sequence[int] | None = None,
-        variant: str | None = None,  # of the weights' file name
     ) -> None:
-        self.space, self.tags, self._variant = space, tags, variant
+        self.space, self.tags = space, tags
         super().__init__(pretrained, device, layers)
         self.width += len(space)
 
     def _load(self) -> Any:
         kind, config = AutoModelForTokenClassification, self.pretrained.config
-        return self.pretrained.weights(kind, config, new_output=False, variant=self._variant)
+        return self.pretrained.weights(kind, config, new_output=False)
 
     def _settings(self) -> tuple[Any, ...]:
         return *super()._settings(), self.tags
@@ -65,7 +64,7 @@ def _closest_rows(tags: Sequence[str], space: LabelSpace) -> list[int]:
         for order in ("BSIE", "IEBS")
     ]
 
-# %% ../../../nbs/src/model/networks/classifier.ipynb #c4f602ae
+# %% ../../../nbs/src/model/networks/classifier.ipynb #9ddf888d
 VARIANT = "old"
 
 
@@ -73,7 +72,7 @@ class ClassifierNetwork(Network):
     "The classifier's own opinion. It has nothing to train."
 
     def __init__(self, encoder: ClassifierEncoder) -> None:
-        super().__init__(encoder.space, encoder.pretrained.windower)
+        super().__init__(encoder.space, encoder.windower)
         self.encoder = encoder
 
     @property
@@ -93,9 +92,7 @@ class ClassifierNetwork(Network):
         return _closest_rows(tags, self.space) if tags else list(range(len(self.space)))
 
     def save(self, folder: Path, variant: str | None = None) -> dict[str, Any]:
-        with quietly():
-            self.encoder.model.save_pretrained(folder, variant=variant)
-            self.encoder.pretrained.tokenizer.save_pretrained(folder)
+        self.encoder.save(folder, variant)
         return {"kind": "classifier", "layers": list(self.encoder.layers), "tags": self.encoder.tags}
 
 # %% ../../../nbs/src/model/networks/classifier.ipynb #fb948c67

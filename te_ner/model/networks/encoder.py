@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Encoded', 'middle_layers', 'first_layers', 'piece_vectors', 'Encoder', 'FrozenEncoder']
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #d8334a3a
+# %% ../../../nbs/src/model/networks/encoder.ipynb #17414057
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from transformers import AutoModel
 from .by_word import word_means
 from .device import fast_dtype, using
 from .network import batch_pieces
-from .pretrained import Pretrained
+from .pretrained import Pretrained, quietly
 from .vector_cache import VectorCache
 from .windows import Window, equal_batches
 from ...support.cache.checkpoints import source_hash
@@ -48,8 +49,11 @@ def piece_vectors(output: Any, layers: Sequence[int]) -> Tensor:
     states = output.hidden_states[layers[0] : layers[1] + 1]
     return torch.stack([F.layer_norm(state.float(), state.shape[-1:]) for state in states]).mean(0)
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #02f35794
-_CODE = source_hash("model/networks/*.py", "data/tags.py")
+# %% ../../../nbs/src/model/networks/encoder.ipynb #eef568e2
+_CODE = source_hash(
+    *(f"model/networks/{name}.py" for name in ("encoder", "classifier", "pretrained", "by_word", "outputs")),
+    "data/tags.py",
+)
 
 
 def _weights_hash(model: nn.Module, settings: tuple[Any, ...]) -> str:
@@ -80,20 +84,24 @@ def _fill(
                 bar.update(len(window.ids))
             cache.flush()
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #7069ca77
+# %% ../../../nbs/src/model/networks/encoder.ipynb #a4ad23c2
 class Encoder:
     "Gives each word of a window a vector."
 
     def __init__(
         self, pretrained: Pretrained, device: torch.device, layers: Sequence[int] | None = None
     ) -> None:
-        self.pretrained, self.device = pretrained, device
+        self.pretrained, self.device, self.windower = pretrained, device, pretrained.windower
         self.layers = tuple(layers or middle_layers(pretrained.config.num_hidden_layers))
         self.model, self.width = self._load().eval(), pretrained.config.hidden_size
-        # `model` stays in float32, to be saved as it came.
-        dtype = fast_dtype(device)
-        with using(device):
-            self._fast = (self.model if dtype == torch.float32 else deepcopy(self.model)).to(device, dtype)
+        self.run_in(fast_dtype(device))
+
+    def run_in(self, dtype: torch.dtype) -> None:
+        "Choose the number format. `model` stays in float32, to be saved as it came."
+        with using(self.device):
+            self._fast = (self.model if dtype == torch.float32 else deepcopy(self.model)).to(
+                self.device, dtype
+            )
 
     def _load(self) -> Any:
         return self.pretrained.weights(AutoModel, first_layers(self.pretrained.config, self.layers[1]))
@@ -104,6 +112,11 @@ class Encoder:
             ids = torch.tensor([window.ids for window in windows], device=self.device)
             return self._fast(input_ids=ids, attention_mask=torch.ones_like(ids), output_hidden_states=states)
 
+    def save(self, folder: Path, variant: str | None = None) -> None:
+        with quietly():
+            self.model.save_pretrained(folder, variant=variant)
+            self.pretrained.tokenizer.save_pretrained(folder)
+
     def _by_word(self, output: Any, windows: Sequence[Window]) -> list[np.ndarray]:
         return list(map(word_means, piece_vectors(output, self.layers).cpu().numpy(), windows))
 
@@ -111,7 +124,7 @@ class Encoder:
         "For windows of one length: an array of words by dimensions for each, in float16."
         return self._by_word(self.run(windows, states=True), windows)
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #aceec500
+# %% ../../../nbs/src/model/networks/encoder.ipynb #4bee82c5
 class FrozenEncoder(Encoder):
     "An encoder that reads no window twice."
 
@@ -122,7 +135,7 @@ class FrozenEncoder(Encoder):
         return _weights_hash(self.model, self._settings())
 
     def _settings(self) -> tuple[Any, ...]:
-        return self.layers, fast_dtype(self.device), self.device.type
+        return self.layers, self._fast.dtype, self.device.type
 
     def _encoded(self, windows: Sequence[Window]) -> Encoded:
         for indices in equal_batches(windows, batch_pieces(self.device)):

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Head', 'read_windows', 'FrozenNetwork']
 
-# %% ../../../nbs/src/model/networks/frozen.ipynb #e37bcc31
-from collections.abc import Iterable, Sequence
+# %% ../../../nbs/src/model/networks/frozen.ipynb #21ed0177
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from .device import autocast, fast_dtype
 from .encoder import FrozenEncoder
 from .hub import loading
 from .network import Network
-from .pretrained import Pretrained, quietly
+from .pretrained import Pretrained
 from .windows import Window
 
 # %% ../../../nbs/src/model/networks/frozen.ipynb #f8220ae1
@@ -53,18 +53,18 @@ class Head(nn.Module):
             x = x + F.gelu(mixer(_with_neighbours(_dropout(x, 0.2, self.training), left, right, reach)))
         return self.output(_dropout(x, 0.2, self.training))
 
-# %% ../../../nbs/src/model/networks/frozen.ipynb #243e0555
-def read_windows(network: Any, windows: Sequence[Window]) -> Tensor:
-    "The logits of the owned words, from a network that can `read` its `encoder`'s vectors."
+# %% ../../../nbs/src/model/networks/frozen.ipynb #4c39472a
+def read_windows(network: Any, windows: Sequence[Window], read: Callable[..., Tensor]) -> Tensor:
+    "The rows of the owned words, when `read` is given the vectors of the network's `encoder`."
     arrays, owned = in_a_row(windows, network.encoder.vectors(windows))
-    return network.read(*(torch.from_numpy(array).to(network.device) for array in arrays))[owned]
+    return read(*(torch.from_numpy(array).to(network.device) for array in arrays))[owned]
 
-# %% ../../../nbs/src/model/networks/frozen.ipynb #d775fdcd
+# %% ../../../nbs/src/model/networks/frozen.ipynb #b677c54b
 class FrozenNetwork(Network):
     "A head over a frozen encoder. Only the head has parameters."
 
     def __init__(self, encoder: FrozenEncoder, space: LabelSpace, **shape: Any) -> None:
-        super().__init__(space, encoder.pretrained.windower)
+        super().__init__(space, encoder.windower)
         self.encoder = encoder
         self.head = Head(encoder.width, len(space), **shape).to(encoder.device)
 
@@ -82,13 +82,15 @@ class FrozenNetwork(Network):
         with autocast(self.device):
             return self.head(vectors.to(fast_dtype(self.device)), left, right)
 
+    def read_log_probs(self, *inputs: Tensor) -> Tensor:
+        "What `score_batch` gives, from words in a row."
+        return self.read(*inputs).log_softmax(1)
+
     def forward(self, windows: Sequence[Window]) -> Tensor:
-        return read_windows(self, windows)
+        return read_windows(self, windows, self.read)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        with quietly():
-            self.encoder.model.save_pretrained(folder)
-            self.encoder.pretrained.tokenizer.save_pretrained(folder)
+        self.encoder.save(folder)
         save_file(self.head.state_dict(), folder / "head.safetensors")
         return {"kind": "frozen", "layers": list(self.encoder.layers), "head": self.head.shape}
 

@@ -54,12 +54,12 @@ def _lost_weights(report: dict[str, Any], new_output: bool) -> list[str]:
     absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
     return sorted(key for key in absent if not spare & set(key.split(".")))
 
-# %% ../../../nbs/src/model/networks/pretrained.ipynb #3bf51e9e
+# %% ../../../nbs/src/model/networks/pretrained.ipynb #14446ee0
 class Pretrained:
     "A model's configuration and tokenizer."
 
-    def __init__(self, name: str, window: int = WINDOW) -> None:
-        self.name = name
+    def __init__(self, name: str, window: int = WINDOW, variant: str | None = None) -> None:
+        self.name, self.variant = name, variant  # the latter is part of the weights' file name
         local, self._advice = locate(name)
         self._source = {"local_files_only": local, "trust_remote_code": False}
         with loading(name, self._advice), quietly():
@@ -77,9 +77,10 @@ class Pretrained:
         "The tags of a classifier's outputs, in order."
         return standard_tags(self.name, [name for _, name in sorted(self.config.id2label.items())])
 
-    def weights(self, kind: Any, config: Any, new_output: bool = True, **options: Any) -> Any:
+    def weights(self, kind: Any, config: Any, new_output: bool = True) -> Any:
         "The model as an instance of `kind`, in float32 whatever the checkpoint holds."
-        options |= {
+        options = {
+            "variant": self.variant,
             "dtype": torch.float32,
             "output_loading_info": True,
             "ignore_mismatched_sizes": new_output,

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['word_rows', 'Scorer']
 
-# %% ../../../nbs/src/model/networks/scorer.ipynb #e7b97939
-from collections.abc import Callable, Iterable, Sequence
+# %% ../../../nbs/src/model/networks/scorer.ipynb #4978224c
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,32 +15,20 @@ from tqdm import tqdm
 
 from ...data.corpus import Sentence
 from ...data.labels import LabelSpace
-from ...data.splitting.recut import for_prediction
-from ...data.splitting.splitter import Splitter
-from ..decode import decode
 from .windows import Window, Windower, equal_batches
-from ..rules import rule_out, with_double_names
-from ..steps.calibration import Calibration
-from ..steps.corrections import Corrections
-from ..steps.old_scores import Earlier, with_old_scores
-from ..type_scores import rescored
 
 # %% ../../../nbs/src/model/networks/scorer.ipynb #b389b354
 def word_rows(starts: np.ndarray, batch: Iterable[int]) -> np.ndarray:
     "The rows of the words that the windows in `batch` own, given where each window's rows start."
     return np.concatenate([np.arange(starts[i], starts[i + 1]) for i in batch])
 
-# %% ../../../nbs/src/model/networks/scorer.ipynb #fd8e75e9
+# %% ../../../nbs/src/model/networks/scorer.ipynb #9a4039d8
 class Scorer:
     "Scores the tags of `space` for each word."
 
     space: LabelSpace
     windower: Windower
-    calibration: Calibration | None = None
-    splitter: Splitter | None = None  # format version 1 has none
-    earlier: Sequence[Earlier] = ()  # the models inside it whose scores it keeps
     exported = False
-    corrections = Corrections()  # which a tagger applies to what `tag` gives
     folder: Path | None = None  # an export's, which saving copies
 
     @property
@@ -55,9 +43,9 @@ class Scorer:
         "`window_log_probs`, for windows of one length."
         raise NotImplementedError
 
-    def score_steps(self, windows: Sequence[Window]) -> np.ndarray:
-        "`score_batch`, and after its columns those of each `earlier` model."
-        raise NotImplementedError
+    def refine(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+        "`sentences`, with any further cuts that the network needs in raw text."
+        return self.windower.refine(sentences)
 
     def prepare(self, sentences: Iterable[Sentence], progress: bool) -> None:
         "Get ready to read `sentences` many times."
@@ -67,48 +55,18 @@ class Scorer:
         raise NotImplementedError
 
     def window_log_probs(self, windows: Sequence[Window], bar: tqdm | None = None) -> np.ndarray:
-        "log f: a row for each owned word, a column for each tag. `bar` advances by words."
-        return self._batched(self.score_batch, len(self.space), windows, bar)
-
-    def _batched(
-        self,
-        score: Callable[[list[Window]], np.ndarray],
-        width: int,
-        windows: Sequence[Window],
-        bar: tqdm | None,
-    ) -> np.ndarray:
+        "A row for each owned word. Its own tags come first, and then those of any models inside it."
         starts = np.cumsum([0] + [len(window.own) for window in windows])
-        result = np.empty((starts[-1], width), np.float32)
+        rows, blocks = [], []
         for batch in equal_batches(windows, self.pieces_at_once):
-            rows = word_rows(starts, batch)
-            result[rows] = score([windows[i] for i in batch])
+            rows.append(word_rows(starts, batch))
+            blocks.append(self.score_batch([windows[i] for i in batch]))
             if bar is not None:
-                bar.update(len(rows))
-        return result
+                bar.update(len(rows[-1]))
+        if not blocks:
+            return np.empty((0, len(self.space)), np.float32)
+        return np.concatenate(blocks, dtype=np.float32)[np.concatenate(rows).argsort()]
 
-    def log_probs(self, sentences: Sequence[Sentence], bar: tqdm | None = None) -> np.ndarray:
-        "log f for the words of `sentences`."
-        log_probs = self.window_log_probs(self.windower(sentences), bar)
-        if self.splitter:
-            rule_out(self.space, self.splitter, sentences, log_probs)
-        return log_probs
-
-    def _with_earlier(self, sentences: Sequence[Sentence], bar: tqdm | None) -> list[np.ndarray]:
-        width = len(self.space) + sum(len(step.space) for step in self.earlier)
-        columns = self._batched(self.score_steps, width, self.windower(sentences), bar)
-        if self.splitter:
-            rule_out(self.space, self.splitter, sentences, columns[:, : len(self.space)])
-        return np.split(columns, [len(self.space)], axis=1)
-
-    def tag(self, sentences: Sequence[Sentence], bar: tqdm | None = None) -> list[Sentence]:
-        "`sentences` with predicted spans in place of their own, and raw text in the model's words."
-        cut = [for_prediction(sentence, self.splitter) for sentence in sentences]
-        if bar is not None and bar.total:
-            bar.total += sum(len(new.words) - len(old.words) for new, old in zip(cut, sentences))
-        log_probs, *old = self._with_earlier(cut, bar) if self.earlier else [self.log_probs(cut, bar)]
-        tagged = rescored(self.space, self.calibration, decode(self.space, cut, log_probs), log_probs)
-        if old:
-            tagged = with_old_scores(self.earlier, tagged, *old)
-        return (
-            list(map(with_double_names, tagged)) if self.splitter and self.splitter.double_names else tagged
-        )
+    def word_log_probs(self, sentences: Sequence[Sentence], bar: tqdm | None = None) -> np.ndarray:
+        "`window_log_probs` for the words of `sentences`. `bar` advances by words."
+        return self.window_log_probs(self.windower(sentences), bar)

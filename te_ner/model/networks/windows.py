@@ -18,13 +18,15 @@ from tokenizers import Tokenizer
 from ...data.corpus import Sentence
 from ...support.files import NOT_TEXT
 
-# %% ../../../nbs/src/model/networks/windows.ipynb #64153e28
+# %% ../../../nbs/src/model/networks/windows.ipynb #5fa20023
 class Window(NamedTuple):
     "One input of the encoder."
 
     ids: tuple[int, ...]  # pieces, with the special ones
     edges: tuple[int, ...]  # word i is ids[edges[i]:edges[i + 1]]
     own: range  # the words that this window labels
+    continues: bool = False  # whether its text has words before those
+    tags: tuple[int, ...] = ()  # for each word, if a spaCy pipeline has read the text
 
 # %% ../../../nbs/src/model/networks/windows.ipynb #3497f7b6
 def _cut(lengths: Sequence[int], room: int, context: int) -> Iterator[tuple[range, range]]:
@@ -44,7 +46,7 @@ def _stretches(sentence: Sentence) -> Iterator[list[str]]:
     tokens = sentence.tokens
     return (tokens[start:end] for start, end in pairwise([0, *starts, len(tokens)]))
 
-# %% ../../../nbs/src/model/networks/windows.ipynb #80dca71c
+# %% ../../../nbs/src/model/networks/windows.ipynb #eb9b7299
 class Windower:
     "Cuts sentences into windows of at most `size` pieces."
 
@@ -65,16 +67,22 @@ class Windower:
         text = " " + unicodedata.normalize("NFC", NOT_TEXT.sub("\ufffd", word))
         return self.tokenizer.encode(text, add_special_tokens=False).ids[: self._context] or [self.unknown]
 
+    def refine(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+        "`sentences`, with any further cuts that raw text needs. Pieces need none."
+        return sentences
+
     def __call__(self, sentences: Iterable[Sentence]) -> list[Window]:
         "Windows whose owned words are, in order, the words of `sentences`."
         windows = []
-        for tokens in chain.from_iterable(map(_stretches, sentences)):
+        stretches = (pair for sentence in sentences for pair in enumerate(_stretches(sentence)))
+        for number, tokens in stretches:
             words = [self.pieces(token) for token in tokens]
             for read, owned in _cut(list(map(len, words)), self._room, self._context):
                 part = words[read.start : read.stop]
                 ids = (*self._before, *chain.from_iterable(part), *self._after)
                 edges = tuple(accumulate(map(len, part), initial=len(self._before)))
-                windows.append(Window(ids, edges, range(owned.start - read.start, owned.stop - read.start)))
+                own = range(owned.start - read.start, owned.stop - read.start)
+                windows.append(Window(ids, edges, own, continues=number > 0 or owned.start > 0))
         return windows
 
 # %% ../../../nbs/src/model/networks/windows.ipynb #68b7d8f2

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['export']
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #59112890
+# %% ../../../nbs/src/model/onnx/export.ipynb #38959640
 import io
 import logging
 import tempfile
@@ -26,6 +26,7 @@ from ...errors import InputError
 from ..networks.classifier import ClassifierEncoder, ClassifierNetwork
 from ..networks.encoder import piece_vectors
 from ..networks.finetuned import FinetunedNetwork
+from ..networks.pipeline_encoder import PipelineEncoder
 from ..networks.windows import Window
 from .exported import ENCODER, HEADS, TOKENIZER
 
@@ -77,10 +78,10 @@ def _write_encoder(model: nn.Module, layers: Sequence[int] | None, classifies: b
     outputs = ["vectors"] * bool(layers) + ["probabilities"] * classifies
     _trace(_Graph(model, run), {"ids": torch.full((2, 5), 3)}, outputs, 2, path)
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #8834a30e
+# %% ../../../nbs/src/model/onnx/export.ipynb #422780bf
 def _write_heads(network: Any, path: Path) -> None:
     def run(network: Any, *inputs: Tensor) -> list[Tensor]:
-        return [network.side_by_side(*inputs) if network.earlier else network.read(*inputs).log_softmax(1)]
+        return [network.read_log_probs(*inputs)]
 
     left, right = torch.arange(64)[:, None], torch.arange(64).flip(0)[:, None]
     inputs = {"vectors": torch.zeros(64, network.encoder.width), "left": left, "right": right}
@@ -129,7 +130,7 @@ def _quantise(source: Path, target: Path, bits: int) -> None:
 def _weight_bits() -> int:
     return 7 if torch.cpu._is_avx2_supported() and not torch.cpu._is_vnni_supported() else 8
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #d3493051
+# %% ../../../nbs/src/model/onnx/export.ipynb #62e112ff
 def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     "Write the graphs and the tokenizer. Returns what loading needs besides them."
     if network.exported:
@@ -155,4 +156,6 @@ def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
             _write_heads(network, folder / HEADS)
     network.windower.tokenizer.save(str(folder / TOKENIZER))
     details = {"unknown": network.windower.unknown, "heads": heads, "classifier": classifier}
+    if isinstance(base, PipelineEncoder):  # spaCy still runs the pipeline itself
+        details["pipeline"] = base.pipeline.save(folder)
     return {"kind": "onnx", "bits": bits} | details

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENCODER', 'HEADS', 'TOKENIZER', 'ExportedNetwork']
 
-# %% ../../../nbs/src/model/onnx/exported.ipynb #c5be1f9e
+# %% ../../../nbs/src/model/onnx/exported.ipynb #674df75d
 import os
 import shutil
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from tokenizers import Tokenizer
 from ...data.labels import LabelSpace
 from ...errors import InputError
 from ..networks.by_word import in_a_row, word_means, word_opinions
+from ..networks.pipeline import PipelineWindower, load_pipeline
 from ..networks.scorer import Scorer
 from ..networks.windows import Window, Windower
 from ...support.files import changed_files
@@ -51,7 +52,7 @@ def _session(path: Path, bits: int = 32) -> onnxruntime.InferenceSession:
     slower = ["SkipLayerNormFusion"]  # than the two steps that it replaces
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
-# %% ../../../nbs/src/model/onnx/exported.ipynb #4ddbc1c7
+# %% ../../../nbs/src/model/onnx/exported.ipynb #ae7b612f
 class ExportedNetwork(Scorer):
     "`saved` is the manifest of `folder`."
 
@@ -65,6 +66,9 @@ class ExportedNetwork(Scorer):
         self.details = details = saved["network"]
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.windower = Windower(tokenizer, details["unknown"], details["window"])
+        self._pipeline = load_pipeline(str(folder)) if details.get("pipeline") else None
+        if self._pipeline:
+            self.windower = PipelineWindower(self.windower, self._pipeline)
         self._encoder = _session(folder / ENCODER, details["bits"])
         self._heads = _session(folder / HEADS) if details["heads"] else None
 
@@ -78,12 +82,11 @@ class ExportedNetwork(Scorer):
         if classifier := self.details["classifier"]:
             tags, space = classifier["tags"], LabelSpace(classifier["labels"])
             parts.append([word_opinions(p, window, tags, space) for p, window in zip(outputs[-1], windows)])
+        if self._pipeline:
+            parts.append([self._pipeline.one_hot(window.tags) for window in windows])
         return [np.hstack(columns, dtype=columns[0].dtype) for columns in zip(*parts)]
 
     def score_batch(self, windows: Sequence[Window]) -> np.ndarray:
-        return self.score_steps(windows)[:, : len(self.space)]
-
-    def score_steps(self, windows: Sequence[Window]) -> np.ndarray:
         (vectors, left, right), owned = in_a_row(windows, self._by_word(windows))
         if not self._heads:
             return vectors[owned]

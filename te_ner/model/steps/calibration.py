@@ -5,48 +5,73 @@
 # %% auto #0
 __all__ = ['log_odds', 'Calibration']
 
-# %% ../../../nbs/src/model/steps/calibration.ipynb #14fcc27b
-from collections.abc import Sequence
+# %% ../../../nbs/src/model/steps/calibration.ipynb #870841a6
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...data.corpus import Sentence
+from ...data.corpus import Sentence, Span
 from ...data.labels import LabelSpace
 from ..chain import posteriors, span_probability
+from .step import MentionStep, Output
+from ..type_scores import lineage, with_scores
 
-# %% ../../../nbs/src/model/steps/calibration.ipynb #82aab772
-def log_odds(space: LabelSpace, tagged: Sequence[Sentence], log_probs: np.ndarray) -> np.ndarray:
-    "For each span of `tagged`, in order. `log_probs` has a row for each word."
+# %% ../../../nbs/src/model/steps/calibration.ipynb #345e3765
+_SUREST = 1 - 1e-6  # keeps the log-odds finite
+
+
+def _logit(p: float) -> float:
+    p = min(max(p, 1 - _SUREST), _SUREST)
+    return math.log(p / (1 - p))
+
+
+def _with_marginals(tagged: Sequence[Sentence], log_probs: np.ndarray) -> Iterator[tuple[Span, np.ndarray]]:
+    "Each span, and the probability of each tag at each word of its sentence."
     lengths = [len(sentence.words) for sentence in tagged]
     blocks = np.split(posteriors(log_probs, lengths)[0], np.cumsum(lengths, dtype=int)[:-1])
-    p = np.clip(
-        [
-            span_probability(gamma, span.start, span.end, space.begin(span.types) or 0)
-            for sentence, gamma in zip(tagged, blocks)
-            for span in sentence.spans
-        ],
-        1e-6,
-        1 - 1e-6,
-    )
-    return np.log(p / (1 - p))
+    return ((span, gamma) for sentence, gamma in zip(tagged, blocks) for span in sentence.spans)
 
-# %% ../../../nbs/src/model/steps/calibration.ipynb #1c1daba4
+
+def log_odds(space: LabelSpace, tagged: Sequence[Sentence], log_probs: np.ndarray) -> np.ndarray:
+    "For each span of `tagged`, in order. `log_probs` has a row for each word."
+    p = [
+        span_probability(gamma, span.start, span.end, space.begin(span.types) or 0)
+        for span, gamma in _with_marginals(tagged, log_probs)
+    ]
+    return np.array([_logit(x) for x in p])
+
+# %% ../../../nbs/src/model/steps/calibration.ipynb #e9be653e
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(MentionStep):
     "Platt scaling, with a slope and an offset for each joint label."
+
+    kind = "calibration"
+    rescores = True
 
     slopes: Sequence[float]
     offsets: Sequence[float]
     entities: int  # how many predictions it was fitted on
 
-    def rescore(self, space: LabelSpace, tagged: Sequence[Sentence], log_probs: np.ndarray) -> list[Sentence]:
-        "`tagged` with calibrated scores."
-        labels = [space.labels.index(span.types) for sentence in tagged for span in sentence.spans]
-        odds = np.array(self.slopes)[labels] * log_odds(space, tagged, log_probs)
-        odds += np.array(self.offsets)[labels]
-        scores = iter((1 / (1 + np.exp(-odds))).round(4).clip(1e-4).tolist())
-        return [
-            replace(sentence, spans=tuple(replace(span, score=next(scores)) for span in sentence.spans))
-            for sentence in tagged
-        ]
+    def _score(self, label: int, p: float) -> float:
+        odds = self.slopes[label] * _logit(p) + self.offsets[label]
+        return max(round(1 / (1 + math.exp(-odds)), 4), 1e-4)
+
+    def _rescored(self, space: LabelSpace, span: Span, gamma: np.ndarray) -> Span:
+        def probability(label: int) -> float:
+            return span_probability(gamma, span.start, span.end, 2 * label + 1)
+
+        whole = space.labels.index(span.types)
+        score = self._score(whole, probability(whole))
+        scores = dict.fromkeys(span.types, score)
+        for name in span.types if len(span.types) > 1 else ():
+            own = space.labels.index(lineage(space, name))
+            if own != whole:
+                total = sum(probability(i) for i, label in enumerate(space.labels) if name in label)
+                scores[name] = max(score, self._score(own, total))
+        return with_scores(replace(span, score=score), scores)
+
+    def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
+        spans = (self._rescored(output.space, *pair) for pair in _with_marginals(tagged, output.log_probs))
+        return [replace(text, spans=tuple(next(spans) for _ in text.spans)) for text in tagged]

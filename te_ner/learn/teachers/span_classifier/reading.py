@@ -18,9 +18,9 @@ from .words import Basis, Words, learn_basis, make_words
 from ....model.decode import decode
 from ....model.networks.encoder import FrozenEncoder
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #6aed5237
+# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #5aa472f5
 def word_vectors(encoder: FrozenEncoder, sentences: Sequence[Sentence]) -> np.ndarray:
-    windows, width = encoder.pretrained.windower(sentences), encoder.pretrained.config.hidden_size
+    windows, width = encoder.windower(sentences), encoder.pretrained.config.hidden_size
     blocks = (block[w.own.start : w.own.stop, :width] for w, block in zip(windows, encoder.vectors(windows)))
     return np.concatenate([np.empty((0, width), np.float16), *blocks])
 
