@@ -78,7 +78,8 @@ website:
               - src/learn/fit/sequence_loss.ipynb
               - src/learn/targets/share.ipynb
               - src/learn/targets/subtypes.ipynb
-              - src/learn/teachers/language_model/cloze.ipynb
+              - src/model/language_model/cloze.ipynb
+              - src/model/language_model/nouns.ipynb
               - src/learn/teachers/language_model/prior.ipynb
               - src/learn/teachers/span_classifier/words.ipynb
               - src/learn/teachers/span_classifier/spans.ipynb
