@@ -204,6 +204,8 @@ website:
                   - src/model/loading.ipynb
                   - src/model/folder.ipynb
                   - src/model/privacy.ipynb
+                  - src/model/history.ipynb
+                  - src/model/seen.ipynb
                   - src/model/migration.ipynb
                   - src/model/evaluation.ipynb
                   - src/model/onnx/export.ipynb

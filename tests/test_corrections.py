@@ -83,7 +83,7 @@ def test_ten_rounds_add_nothing_and_a_later_round_wins(old, tmp_path):
     sizes, model = set(), old
     for _ in range(10):
         model = expand(from_model=model, corrections=FIX, out=tmp_path / "model")
-        sizes.add(sum(path.stat().st_size for path in (tmp_path / "model").iterdir()))
+        sizes.add(len(str(json.loads((tmp_path / "model/te_ner.json").read_text())["steps"])))
     assert len(sizes) == 1 and model.settings["corrections"]["mistakes"] == 0
     assert found(fixed(model, "Mira Osk left [Lund]LOCATION"), TEXT) == [("Lund", "LOCATION")]
 

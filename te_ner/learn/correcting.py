@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_corrections', 'mistakes', 'remember', 'with_cases']
 
-# %% ../../nbs/src/learn/correcting.ipynb #694d66a2
+# %% ../../nbs/src/learn/correcting.ipynb #772e5ff9
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +16,7 @@ from ..data.knowledge import known, settled_runs
 from ..data.labels import allowed_tags
 from ..data.places import Place, span_places, to_places, to_words
 from ..errors import InputError, Origin
+from ..model.history import described, record_step
 from ..model.predictor import in_groups
 from te_ner.model.steps.corrections import (
     Case,
@@ -112,7 +113,7 @@ def _noted(document: Document, count: int) -> Document:
         re.sub(r"(?m)(</h1>\s*|^# Entity tagger\s*)", lambda title: title[0] + box, text, count=1)
     )
 
-# %% ../../nbs/src/learn/correcting.ipynb #f431cc7b
+# %% ../../nbs/src/learn/correcting.ipynb #b5fc8d2e
 def with_cases(tagger: Tagger, corpus: Corpus, progress: bool) -> Tagger:
     "`tagger`, which also remembers the corrections of `corpus`."
     predictor = tagger._predictor
@@ -128,9 +129,10 @@ def with_cases(tagger: Tagger, corpus: Corpus, progress: bool) -> Tagger:
     facts = {"name": Path(corpus.name).name, "texts": len(corpus), "mistakes": made, "left": left}
     facts["remembered"] = sum(bool(case.name) and case.found != case.right for case in after.cases)
     texts = len({case.text for case in after.cases})
-    return replace(
+    tagger = replace(
         tagger,
         _predictor=bare.followed_by(after),
         settings=tagger.settings | {"corrections": facts},
         _documents={name: _noted(document, texts) for name, document in tagger._documents.items()},
     )
+    return record_step(tagger, "corrections", {}, [described("corrected", corpus)], corpus)

@@ -5,22 +5,24 @@
 # %% auto #0
 __all__ = ['as_corpora', 'check_taxonomy', 'open_old_model', 'plan_for', 'learn', 'expand']
 
-# %% ../../nbs/src/learn/expand.ipynb #46754ff5
+# %% ../../nbs/src/learn/expand.ipynb #693790f2
 import os
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 
 from ..data.corpus import Corpus, Sentence
 from ..errors import DataWarning, InputError
 from .correcting import as_corrections, with_cases
-from .plan import Plan, folds_for, make_plan
+from .plan import Plan, folds_for, make_plan, stored
 from .prepare.data import Data, arrange, check, divide, with_text
 from .prepare.old_model import OldModel, read_old_model
 from .prepare.settings import METHODS, Settings
 from ..model.folder import MANIFEST
+from ..model.history import described, record_step
 from ..model.tagger import Tagger, as_sentences
 from ..support.cache.checkpoints import Run
 from ..support.cache.store import running
@@ -53,7 +55,16 @@ def plan_for(data: Data, settings: Settings, texts: Iterable[Sentence] | None = 
     data = arrange(divide(data, settings.seed, folds_for(settings, data)))
     return make_plan(data if texts is None else with_text(data, texts), settings)
 
-# %% ../../nbs/src/learn/expand.ipynb #1b40fec2
+# %% ../../nbs/src/learn/expand.ipynb #ae3d34cc
+def _recorded(tagger: Tagger, plan: Plan) -> Tagger:
+    data = plan.data
+    files = [source | {"role": "training"} for source in data.sources if source["types"]]
+    files += [described("dev", corpus) for corpus in data.dev if not data.held_out]
+    files += [described("unlabelled", corpus) for corpus in data.merged if not corpus.types]
+    tagger = replace(tagger, history=data.old.history if data.old else [])
+    return record_step(tagger, "expand", stored(plan)["rerun"], files, chain(*data.train))
+
+# %% ../../nbs/src/learn/expand.ipynb #b6287ad4
 def learn(
     plan: Plan,
     progress: bool = False,
@@ -77,6 +88,7 @@ def learn(
             tagger = checked_tagger(trainer, result)
         else:
             tagger = Tagger(result.predictor, data.taxonomy, describe(result), data.sources)
+        tagger = _recorded(tagger, plan)
         if fixes is not None:
             tagger = with_cases(tagger, fixes, progress)
         if out is not None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['word_splitter', 'upgraded']
 
-# %% ../../nbs/src/model/migration.ipynb #c6684917
+# %% ../../nbs/src/model/migration.ipynb #990f3172
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -15,6 +15,8 @@ from ..data.splitting.boundaries import KINDS
 from ..data.splitting.splitter import Splitter
 from ..data.tags import parse_tag
 from ..errors import InputError, Origin
+from .history import HistoryStep, fingerprint_of, history_step
+from .privacy import public_name
 from .steps.corrections import ANY_WORDS, Case, letters_hash
 
 # %% ../../nbs/src/model/migration.ipynb #b955ac06
@@ -63,7 +65,7 @@ def _score_steps(model: dict[str, Any], earlier: Sequence[dict[str, Any]]) -> li
         steps.append({"kind": "old scores", **fields, "steps": _score_steps(old, earlier[:-1])})
     return steps
 
-# %% ../../nbs/src/model/migration.ipynb #6c152e9d
+# %% ../../nbs/src/model/migration.ipynb #ec7d1eda
 def _to_version_3(saved: dict[str, Any]) -> dict[str, Any]:
     steps = _score_steps(saved, saved.get("earlier", ()))
     if saved["splitter"].get("double_names"):
@@ -78,11 +80,44 @@ def _to_version_3(saved: dict[str, Any]) -> dict[str, Any]:
     }
     return rest | {"steps": steps, "private": "report.html"}
 
+# %% ../../nbs/src/model/migration.ipynb #1a490ddb
+def _known_history(saved: dict[str, Any]) -> list[HistoryStep]:
+    settings, network, types = saved["settings"], saved["network"], LabelSpace(saved["labels"]).types
+    made, steps = settings.get("method"), []
+    if made == "imported":
+        steps.append(history_step("import", {"model": public_name(settings["encoder"])}, types, None))
+    else:
+        old = settings.get("from") or {"name": settings.get("distil", {}).get("teacher")}
+        if old["name"] or made == "distil":
+            steps.append(history_step("earlier model", {"name": old["name"]}, old.get("types"), None))
+        given = {key: settings.get(key) for key in ("method", "mode", "encoder", "seed", "epochs")}
+        data = [_known_file(x, "training" if x.get("types") else "unlabelled") for x in saved["corpora"]]
+        steps.append(history_step("distil" if made == "distil" else "expand", given, types, None, data=data))
+    if fixes := settings.get("corrections"):
+        data = [_known_file(fixes | {"sentences": fixes["texts"]}, "corrected")]
+        steps.append(history_step("corrections", {}, types, None, data=data))
+    if network["kind"] == "onnx":
+        steps.append(history_step("export", {"to": "onnx", "int8": network["bits"] < 32}, types, None))
+    steps[-1] |= {"fingerprint": fingerprint_of(saved), "te_ner": saved["te_ner"]}
+    return steps
 
+
+def _known_file(source: dict[str, Any], role: str) -> dict[str, Any]:
+    name = None if role == "unlabelled" else source["name"]
+    return {
+        "role": role,
+        "name": name,
+        "fingerprint": source.get("fingerprint"),
+        "sentences": source["sentences"],
+    }
+
+# %% ../../nbs/src/model/migration.ipynb #ff2ffec5
 def upgraded(saved: dict[str, Any], origin: Origin) -> dict[str, Any]:
     "The manifest at `origin`, in the current format."
     if "checksum" not in saved:
         _check_labels(saved, origin)
+    if "history" not in saved:
+        saved = saved | {"history": _known_history(saved)}
     if saved["format_version"] < 3:
         saved = _to_version_3(_to_version_2(saved))
     return saved

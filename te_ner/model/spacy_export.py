@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['blank_for', 'export_pipeline']
 
-# %% ../../nbs/src/model/spacy_export.ipynb #927f9f36
+# %% ../../nbs/src/model/spacy_export.ipynb #1bb3a84b
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Origin
-from .folder import MANIFEST
+from .folder import MANIFEST, write_onnx
+from .history import record_step
 from .networks.pipeline_names import COMPONENT, check_label, is_pipeline, tagger_in
 from ..support.extras import need_spacy
 from ..support.files import StrPath, check_destination, explaining
@@ -22,7 +23,7 @@ from ..support.files.staging import staging
 if TYPE_CHECKING:
     from te_ner.model.tagger import Tagger
 
-# %% ../../nbs/src/model/spacy_export.ipynb #ea7f539f
+# %% ../../nbs/src/model/spacy_export.ipynb #3365ab93
 _INNER = f"{COMPONENT}/{MANIFEST}"
 
 
@@ -45,13 +46,15 @@ def blank_for(folder: StrPath, label: str, lang: str) -> Any:
 
 def export_pipeline(tagger: "Tagger", folder: StrPath, int8: bool, label: str, lang: str) -> None:
     nlp = blank_for(folder, label, lang)
+    tagger = replace(tagger, _documents={} if int8 else tagger._documents, _examples=None)
+    tagger = record_step(tagger, "export", {"to": "spacy", "int8": int8, "label": label, "lang": lang})
     nlp.get_pipe(COMPONENT).tagger = tagger
     nlp.meta |= {"name": COMPONENT, "requirements": ["te_ner"]}
     with staging(Path(folder).resolve()) as staged:
         with explaining(folder, "cannot save the model"):
             nlp.to_disk(new := staged / "new", exclude=[COMPONENT])
         if int8:
-            tagger.export(new / COMPONENT, int8=True)
+            write_onnx(tagger, new / COMPONENT, int8=True)
         else:
-            replace(tagger, _examples=None).save(new / COMPONENT)
+            tagger.save(new / COMPONENT)
         swap_in(new, folder, _INNER, {})

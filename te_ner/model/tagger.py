@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'as_sentences', 'with_threshold', 'to_files', 'from_files', 'Tagger']
 
-# %% ../../nbs/src/model/tagger.ipynb #5c37bd64
+# %% ../../nbs/src/model/tagger.ipynb #d3727cde
 import os
 import reprlib
 import tempfile
@@ -16,7 +16,6 @@ from typing import Any
 
 from ..data.corpus import Corpus, Sentence
 from ..data.splitting.splitter import Splitter
-from ..errors import InputError
 from ..evaluate.scoring import Counts, Scores
 from .evaluation import evaluate_tagger
 from te_ner.model.folder import (
@@ -31,7 +30,9 @@ from te_ner.model.folder import (
     with_folder_name,
     write_examples,
     write_folder,
+    write_onnx,
 )
+from .history import HistoryStep, imported, record_step
 from .loading import fetched, is_foreign, load_foreign, load_network
 from .predictor import Predictor, in_groups
 from .steps.step import load_steps
@@ -106,12 +107,13 @@ def with_threshold(predictor: Predictor, threshold: Threshold) -> Predictor:
     limits = checked_thresholds(threshold, predictor.types)
     return predictor.followed_by(Thresholds(limits)) if any(limits.values()) else predictor
 
-# %% ../../nbs/src/model/tagger.ipynb #f5466c59
+# %% ../../nbs/src/model/tagger.ipynb #889c5bea
 def _read(name: str, device: str | None) -> "Tagger":
     name = fetched(name, MANIFEST)
     if is_foreign(name, MANIFEST):
         settings = {"method": "imported", "mode": "finetune", "encoder": name}
-        return Tagger(load_foreign(name, device), Taxonomy(), settings)
+        predictor = load_foreign(name, device)
+        return Tagger(predictor, Taxonomy(), settings, history=imported(name, predictor.types))
     with open_manifest(name) as saved:
         check_files(name, saved)
         scores = scores_from(saved["validation"]), counts_from(saved["teacher_validation"])
@@ -119,9 +121,8 @@ def _read(name: str, device: str | None) -> "Tagger":
         splitter, steps = Splitter(**saved["splitter"]), load_steps(saved["steps"])
         documents = read_documents(name, saved, (REPORT, CARD))
         examples = documents.pop(saved.get("private", ""), None)
-        return Tagger(
-            Predictor(load_network(name, saved, device), splitter, steps), *facts, documents, examples
-        )
+        predictor = Predictor(load_network(name, saved, device), splitter, steps)
+        return Tagger(predictor, *facts, documents, examples, saved["history"])
 
 # %% ../../nbs/src/model/tagger.ipynb #d08755d0
 def to_files(tagger: "Tagger") -> tuple[dict[str, bytes], str, Path | None]:
@@ -141,7 +142,7 @@ def from_files(files: dict[str, bytes], device: str, source: Path | None) -> "Ta
     tagger._predictor.network.folder = source
     return tagger
 
-# %% ../../nbs/src/model/tagger.ipynb #3e6d0eb6
+# %% ../../nbs/src/model/tagger.ipynb #0374e265
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -154,6 +155,7 @@ class Tagger:
     teacher_validation: dict[str, Counts] = field(default_factory=dict)  # the same for each type's teacher
     _documents: dict[str, Document] = field(default_factory=dict)  # the report and the card
     _examples: Document | None = None  # the report with its examples, which no folder may hold
+    history: list[HistoryStep] = field(default_factory=list)  # every step that made it, oldest first
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -230,11 +232,9 @@ class Tagger:
 
             export_pipeline(self, folder, int8, label, lang)
             return Tagger.load(folder)
-        if not hasattr(self._predictor.network, "windower"):
-            raise InputError("a spaCy pipeline cannot be exported to ONNX; export what expand makes of it")
-        from te_ner.model.onnx.export import export
-
-        write_folder(self, folder, lambda staged: export(self._predictor.network, staged, int8), {})
+        write_onnx(
+            record_step(replace(self, _documents={}), "export", {"to": to, "int8": int8}), folder, int8
+        )
         return Tagger.load(folder)
 
     @staticmethod

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['agreement_of', 'card']
 
-# %% ../../../nbs/src/learn/distil/card.ipynb #448761f5
+# %% ../../../nbs/src/learn/distil/card.ipynb #31f0f77f
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
@@ -14,8 +14,8 @@ from ... import __version__
 from ...evaluate.counts import from_dict
 from ...evaluate.tables import agreement_table
 from ...model.tagger import Tagger
-from ...report.card import as_literal, is_on_hub, model_name
-from ...support.display import Table, counted
+from ...report.card import is_on_hub, model_name
+from ...support.display import Table, as_literal, counted
 
 # %% ../../../nbs/src/learn/distil/card.ipynb #a29c523f
 _CARD = """\

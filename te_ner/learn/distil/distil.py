@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['divide_texts', 'distil']
 
-# %% ../../../nbs/src/learn/distil/distil.ipynb #5bf6ff72
+# %% ../../../nbs/src/learn/distil/distil.ipynb #aaf91ce0
 import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...data.corpus import Sentence
+from ...data.corpus import Corpus, Sentence
 from ...data.selection import first_words, pool_of
 from ...errors import DataWarning, InputError, Origin
 from ..prepare.settings import STUDENT, STUDENT_LAYERS, STUDENT_WORDS, Settings, whole_number
 from ...model.folder import CARD, MANIFEST
+from ...model.history import described, record_step
 from ...model.tagger import Tagger, as_sentences
 from ...support.files import StrPath, check_destination, document
 
@@ -35,7 +36,7 @@ def divide_texts(texts: Iterable[Sentence], words: int) -> tuple[Sequence[Senten
         warnings.warn(f"{cause}; raise --words from {words:,} to use more", DataWarning, stacklevel=3)
     return used, held
 
-# %% ../../../nbs/src/learn/distil/distil.ipynb #d8411796
+# %% ../../../nbs/src/learn/distil/distil.ipynb #6735064c
 def distil(
     model: Tagger | StrPath,  # the teacher: a tagger, or anything that `Tagger.load` takes
     texts: Iterable[str | Sequence[str] | Sentence],  # like those that it will tag; labels are ignored
@@ -67,7 +68,10 @@ def distil(
     teacher = model if isinstance(model, Tagger) else Tagger.load(model, device=device)
     student, run = taught_by(teacher, used, held, settings, depth, progress)
     student.settings["distil"]["teacher"] = name
-    student = replace(student, _documents={CARD: document(card(student))})
+    student = replace(student, _documents={CARD: document(card(student))}, history=teacher.history)
+    given: dict[str, object] = {"encoder": settings.encoder, "layers": depth, "words": int(words)}
+    given |= {"epochs": settings.epochs, "lr": settings.lr, "seed": settings.seed}
+    student = record_step(student, "distil", given, [described("unlabelled", Corpus(used))])
     if out is not None:
         student.save(out)
     run.finish()

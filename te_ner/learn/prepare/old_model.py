@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'relations_of', 'inherit']
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #3d56fee9
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #a536867f
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -18,6 +18,7 @@ from ...data.relations import Label, Relations
 from ...data.splitting.splitter import Splitter, general_splitter
 from ...errors import InputError
 from ...model.folder import MANIFEST, open_manifest
+from ...model.history import HistoryStep, imported
 from ...model.loading import fetched
 from ...model.networks.by_word import labels_of
 from ...model.networks.pipeline import Pipeline, load_pipeline
@@ -25,7 +26,7 @@ from ...model.networks.pipeline_names import is_pipeline
 from ...model.steps.step import MentionStep, load_steps
 from ...taxonomy import Taxonomy, follow_rules
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #abc1038d
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #f7561b21
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
@@ -48,6 +49,10 @@ class OldModel:
         return (
             self.saved["network"]["kind"] in ("finetune", "classifier") if self.saved else not self.pipeline
         )
+
+    @property
+    def history(self) -> list[HistoryStep]:
+        return self.saved["history"] if self.saved else imported(self.path, LabelSpace(self.labels).types)
 
     @property
     def steps(self) -> tuple[MentionStep, ...]:
