@@ -26,11 +26,11 @@ def commands(tagger):
 
 
 def test_a_late_version_names_every_corpus_and_every_parent(train, tiny, tmp_path):
-    first = train(corpus_for("A"), epochs=1, seed=3, out=tmp_path / "v1")
+    first = train(corpus_for("A"), epochs=30, seed=3, out=tmp_path / "v1")
     second = train(corpus_for("B"), from_model=tmp_path / "v1", encoder=None, epochs=1, checks=False)
     third = train(corpus_for("C"), from_model=second, encoder=None, epochs=1, unlabelled=["J left"])
     fixed = expand(from_model=third, corrections=corpus_of(["[J]A left"], name="fixes.jsonl"), progress=False)
-    texts = [f"M saw {n}" for n in range(60)]
+    texts = [f"M went to A room {n}" for n in range(60)]
     distil(fixed, texts, encoder=tiny, epochs=1, device="cpu", progress=False, out=tmp_path / "student")
 
     last = Tagger.load(tmp_path / "student")
