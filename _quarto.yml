@@ -270,6 +270,8 @@ website:
                   - src/learn/checks/reporting.ipynb
                   - src/report/facts.ipynb
                   - src/report/change.ipynb
+                  - src/report/verdict.ipynb
+                  - src/report/boxes.ipynb
                   - src/report/mentions.ipynb
                   - src/report/curves.ipynb
                   - src/report/layout.ipynb

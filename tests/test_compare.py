@@ -52,6 +52,82 @@ def test_the_answer_follows_the_paired_intervals(patterns, answer, verdict):
     assert place["interval"][0] <= place["difference"] < place["interval"][1]
 
 
+DRUGS = corpus_of([f"[p{n}]PER saw [l{n}]LOC take [d{n}]DRUG or x{n}" for n in range(200)], name="gold.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "gold", "answer", "grade"),
+    [
+        (r"d\d+", DRUGS, "Yes, for text like this", "good"),
+        (r"d\d*[0-5]|x\d*0", DRUGS, "Yes, if you can accept errors in the new types", "fair"),
+        (r"d\d|x\d*[01]", DRUGS, "Not as it is", "poor"),
+        (r"never", DRUGS, "Not as it is", "poor"),
+        (r"d\d+", DRUGS.relabel({"PER": ["PER"], "LOC": ["LOC"]}), "Cannot tell without labels", None),
+        (r"d\d+", DRUGS.select([0]), "Too few mentions to tell", "too few mentions"),
+    ],
+)
+def test_the_answer_covers_the_new_types(pattern, gold, answer, grade, tmp_path):
+    comparison = compare(PERFECT, Rules(PERFECT.patterns | {pattern: "DRUG"}), gold)
+    found = comparison.to_dict()
+    assert (found["answer"], found["grades"].get("DRUG")) == (answer, grade)
+    assert ("DRUG" in " ".join(found["next_steps"])) == (grade != "good")
+    comparison.save(tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert ('class="box good" id="ship"' in html) == (grade == "good")
+
+
+def test_examples_show_which_model_is_right(tmp_path):
+    first, second = Rules({"Mira|left": "PER", "Lund": "LOC"}), Rules({"Jon|Lund": "PER", "Oslo": "LOC"})
+    gold = corpus_of(["[Mira]PER left [Jon]PER for [Lund Port]PER via Oslo"])
+    comparison = compare(first, second, gold)
+    examples = [x for kind in comparison.to_dict()["changes"].values() for x in kind["examples"]]
+    seen = {(x["before"] or x["after"])["text"]: (x["right"], [a["text"] for a in x["annotated"]]) for x in examples}
+    assert seen == {
+        "Mira": ("before", ["Mira"]),
+        "left": ("after", []),
+        "Jon": ("after", ["Jon"]),
+        "Lund": ("neither", ["Lund Port"]),
+        "Oslo": (None, []),  # the corpus did not look for places
+    }
+    assert "annotated  Mira left Jon for [Lund Port](PER) via Oslo" in str(comparison)
+    comparison.save(tmp_path / "page.html")
+    text = Page((tmp_path / "page.html").read_text(encoding="utf-8")).text["changes"]
+    assert "The first model is right." in text and "Lund PortPER" in text
+
+
+@pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
+def test_it_refuses_to_judge_on_training_data_in_any_form(train, cli):
+    lines = [f"[M]PER did n't see room {n} , said [J]PER ." for n in range(120)]
+    dev = corpus_of(lines[80:])
+    train(corpus_of(lines[:80]), dev=dev, epochs=1, checks=False, out="v1")
+    Tagger.load("v1").save("v2")
+    documents = [" ".join(s.text for s in corpus_of(lines[n : n + 5])) for n in range(0, 40, 5)]
+    entities = [{"start": 0, "end": 1, "label": "PER"}]
+    raw = [{"text": text.replace(" n't", "n’t").replace(" . ", ".\n"), "entities": entities} for text in documents]
+    Path("documents.jsonl").write_text("\n".join(map(json.dumps, raw)))
+    for name, part in [("all", lines[:80]), ("part", lines[10:20]), ("half", lines[60:100]), ("dev", lines[80:])]:
+        write_corpus(corpus_of(part), f"{name}.conll")
+
+    for file in ("all.conll", "part.conll", "half.conll", "documents.jsonl"):
+        found = json.loads(cli("compare", "v1", "v2", file, "--json").out)
+        assert found["answer"] == "Cannot tell from these texts" and found["next_steps"]
+        assert ("% of these texts" in found["reasons"][0]) == (file == "half.conll")
+    assert "trained on" not in cli("compare", "v1", "v2", "dev.conll").out
+    assert "trained on" in cli("evaluate", "v1", "part.conll").out
+
+
+def test_the_command_takes_the_folders_and_files_that_predict_takes(cli, write):
+    write("notes/a.md", "# Mira Osk left Lund\n")
+    write("notes/deep/b.txt", "Mira Osk left Lund\nJon left\n")
+    write("brat/c.txt", "Mira Osk left Lund")
+    write("brat/c.ann", "T1\tPERSON 0 8\tMira Osk\n")
+    write("plain.jsonl", '{"text": "Mira Osk left Lund"}\n')
+    for path, scored in [("notes", []), ("notes/a.md", []), ("plain.jsonl", []), ("brat", ["PERSON"])]:
+        found = json.loads(cli("compare", OLD, NEW, path, "--json").out)
+        assert found["texts"] == len(cli("predict", OLD, path).out.splitlines())
+        assert list(found["types"]) == scored
+
+
 def test_a_type_without_labels_gets_agreement_and_can_withhold_the_yes():
     found = compare(PERFECT, Rules({r"p\d+": "PER", r"l\d": "LOC"}), GOLD.relabel({"PER": ["PER"]})).to_dict()
     assert (list(found["types"]), found["answer"]) == (["PER"], "Cannot tell without labels")

@@ -16,8 +16,10 @@ from helpers import corpus_of
 from huggingface_hub import ModelCard, constants
 from markdown_it import MarkdownIt
 
-from te_ner import DataWarning, Tagger, read_corpus, write_corpus
+from te_ner import DataWarning, Tagger, compare, read_corpus, write_corpus
+from te_ner.evaluate.tables import between
 from te_ner.model.folder import examples_path
+from te_ner.report.verdict import grade
 
 pytestmark = pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 
@@ -146,7 +148,7 @@ def test_what_html_cannot_hold_is_spelled_out_and_one_corpus_has_no_old_types(tr
     train(corpus_of(["[M]P\x1bR left"], name="\udcff.conll"), epochs=1, out=tmp_path)
     page = report(tmp_path)
     assert page.rows["training"][1][0] == "\\udcff.conll" and "P\\x1bR" in page.text["new"]
-    assert "There are no old types" in page.text["top"] and "too few sentences" in page.text["scores"]
+    assert "top" not in page.text and "too few sentences" in page.text["scores"]
     assert "It was not scored" in card(tmp_path).text
 
 
@@ -223,11 +225,35 @@ def test_the_command_says_where_the_report_is(cli, run, tiny):
 def test_the_first_screen_names_the_model_and_says_what_was_measured(run, tmp_path):
     page, drug = report(run.model), run.tagger.validation.types[DRUG]
     assert re.search(r"model Trained on \d{4}-\d\d-\d\d\.", page.text[""])
-    assert page.rows["new"][1] == [DRUG, "50", " to ".join(f"{100 * x:.1f}" for x in drug.interval)]
+    assert page.rows["new"][1] == [DRUG, grade(drug), "50", f"{100 * drug.f1:.1f}", between(drug)]
     where = f"50 sentences of the dev file {FILES[2]}"
     assert where in page.text["new"] and where in str(Tagger.load(run.model).validation)
     pickle.loads(pickle.dumps(run.tagger)).save(tmp_path / "<u>two")
     assert "<u>two Trained on" in Page((tmp_path / "<u>two/report.html").read_text("utf-8")).text[""]
+
+
+def test_the_report_and_compare_give_one_verdict(train, run, tmp_path):
+    old = train(run.old, epochs=10, batch_size=16, checks=False)
+    new = train(run.new, from_model=old, encoder=None, dev=run.dev, epochs=5, out=tmp_path / "new")
+    comparison = compare(old, new, run.dev)
+    comparison.save(tmp_path / "compared.html")
+    ours, theirs = report(tmp_path / "new"), Page((tmp_path / "compared.html").read_text(encoding="utf-8"))
+    assert f"{comparison.answer}." in ours.text["ship"] and ours.rows["new"] == theirs.rows["new"]
+    assert ours.text["top"].split()[:40] == theirs.text["top"].split()[:40]
+
+    train(run.new, from_model=old, encoder=None, dev=run.old, epochs=1, out=tmp_path / "seen")
+    assert "The old model was trained on" in report(tmp_path / "seen").text["ship"]
+
+
+def test_the_readers_warnings_are_kept_and_only_the_new_types_sentences_count(train, run, write):
+    lines = ["M B-PER\nleft O\nJ I-PER\n", *(f"M B-PER\nsaw O\n{n} O\n" for n in range(29))]
+    old = read_corpus(write("old.conll", "\n".join(lines)))
+    train([old, run.new], epochs=1, out="model")
+    page, bare = report(Path("model")), Page(Path("model/report.html").read_text(encoding="utf-8"))
+    assert "old.conll was read with 1 change: 1 repaired" in bare.text["warnings"]
+    assert "old.conll:3" in page.text["warnings"] and "old.conll:3" not in bare.text["warnings"]
+    assert "held out of old.conll" in page.text["scores"] and "old.conll" not in page.text["new"]
+    assert f"6 sentences held out of {FILES[1]}" in page.text["new"]
 
 
 def test_a_corpus_made_from_a_word_list_is_warned_of(train, tmp_path):
@@ -238,4 +264,5 @@ def test_a_corpus_made_from_a_word_list_is_warned_of(train, tmp_path):
         tagger = train(corpus_of(lines, name="list.jsonl"), epochs=1, out=tmp_path)
     assert tagger.validation.unseen["DRUG"].gold == 0 < tagger.validation.types["DRUG"].gold
     assert "word list" in report(tmp_path).text["warnings"] and "word list" in card(tmp_path).text
+    assert "Cannot tell from these texts" in report(tmp_path).text["ship"]
     assert "28 sentences held out of `list.jsonl`" in card(tmp_path).text

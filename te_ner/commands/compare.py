@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/src/commands/compare.ipynb #938cbac3
+# %% ../../nbs/src/commands/compare.ipynb #e0f94083
 import json
 import sys
+import warnings
 from collections.abc import Iterable
 from functools import partial
 from itertools import islice
@@ -29,39 +30,49 @@ from te_ner.commands.options import (
     TextColumnOption,
 )
 from ..data.readers.conll import TAG
-from ..data.readers.reading import extension
-from ..data.readers.sources import FORMATS
-from ..errors import InputError, Origin
+from ..data.readers.datasets import is_dataset
+from ..data.readers.reading import Reading, Source, extension
+from ..data.readers.sources import FORMATS, text_files
+from ..errors import DataWarning, InputError, Origin
 from ..support.display import printable
 from ..support.files import read_lines
 
-# %% ../../nbs/src/commands/compare.ipynb #589542c1
+# %% ../../nbs/src/commands/compare.ipynb #6a5286fb
 def _is_plain(file: str, format: str) -> bool:
     if format != "auto":
         return format not in FORMATS
+    if file and Path(file).is_dir() and not is_dataset(Source(file), Reading(format)):
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # reading it raises them
+            return text_files(file, format)[0] == "text"
+    if extension(file) == ".md":
+        return True
     if extension(file) != ".txt" or not Path(file).is_file():
         return file == "-"
     lines = [line.split() for _, line in islice(read_lines(file), 200) if line.strip()]
     return 2 * sum(len(words) > 1 and bool(TAG.match(words[-1])) for words in lines) <= len(lines)
 
-# %% ../../nbs/src/commands/compare.ipynb #e845c3f6
+# %% ../../nbs/src/commands/compare.ipynb #3ad74463
 def _read(
     file: str, format: str = "auto", text_column: str | None = None, **reading: Any
 ) -> "te_ner.Corpus | Iterable[te_ner.Sentence]":
+    from te_ner.commands.texts import readable_texts
+
     as_text = partial(te_ner.read_texts, file, format=format, text_column=text_column)
     if _is_plain(file, format) and reading.get("scheme") != "io":
-        return as_text()
+        return readable_texts([file], format)
     try:
         return te_ner.read_corpus(file, format=format, text_column=text_column, **reading)
     except InputError as error:
-        if not any(sign in error.cause for sign in ("seems to hold whole texts", "; found the keys")):
+        if not any(
+            sign in error.cause for sign in ("seems to hold whole texts", "no reader recognises the keys")
+        ):
             raise
         texts = list(as_text())
         if not texts or (error.origin or texts[0].origin) > texts[0].origin:
             raise
         return texts
 
-# %% ../../nbs/src/commands/compare.ipynb #309b7a23
+# %% ../../nbs/src/commands/compare.ipynb #d6a83e21
 app = typer.Typer()
 
 
@@ -69,7 +80,7 @@ app = typer.Typer()
 def _compare(
     before: Annotated[str, Argument(metavar="MODEL", help="The one in use: a folder, Hub id or spacy:NAME.")],
     after: Annotated[str, Argument(metavar="MODEL", help="The one to take its place.")],
-    file: Annotated[str, Argument(metavar="FILE", help="A corpus, or plain text.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A corpus, plain text, or a folder of either.")],
     as_json: JsonOption = False,
     report: Annotated[str | None, Option(metavar="OUT.html", help="Also write a page with examples.")] = None,
     taxonomy: TaxonomyOption = None,
@@ -80,7 +91,7 @@ def _compare(
     text_column: TextColumnOption = None,
     tag_column: TagColumnOption = None,
 ) -> None:
-    "Say what changes from one model to another, and whether it is for the worse."
+    "Say what changes from one model to another, and whether the second may be shipped."
     from te_ner.evaluate.listing import check_not_input
 
     if report is not None:

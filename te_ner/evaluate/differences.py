@@ -83,16 +83,17 @@ class Difference:
         before, after = left + self.text[start : side.start], self.text[side.end : end] + right
         return [(before, ""), (side.text, side.label), (after, "")]
 
-# %% ../../nbs/src/evaluate/differences.ipynb #b67b037d
+# %% ../../nbs/src/evaluate/differences.ipynb #c80865ab
 def context(difference: Difference, side: Mention | None = None) -> str:
     (before, _), (name, _), (after, _) = difference.quote(side or difference.mentions[0])
     return f"{before}[{name}]{after}"
 
 
-def as_lines(difference: Difference, titles: Sequence[str]) -> str:
-    "The place and the kind, and a line for each side that has a mention."
+def as_lines(difference: Difference, titles: Sequence[str], more: Sequence[Mention] = ()) -> str:
+    "The place and the kind, and a line for each side that has a mention. `more` have the last title."
     width, lines = max(map(len, titles)), [f"{difference.place}: {difference.kind}"]
-    for title, side in zip(titles, (difference.first, difference.second)):
+    sides = [*zip(titles, (difference.first, difference.second)), *((titles[-1], side) for side in more)]
+    for title, side in sides:
         if side:
             (before, _), (name, label), (after, _) = difference.quote(side)
             lines.append(f"  {title:{width}}  " + " ".join(f"{before}[{name}]({label}){after}".split()))

@@ -34,45 +34,50 @@ def _changes(dev: Sequence[Corpus], before: Mapping[str, Tag], after: Tag) -> di
     old, new = _counts(dev, before), _counts(dev, dict.fromkeys(before, after))
     return {name: Change(old[name], new[name]) for name in before}
 
-# %% ../../nbs/src/report/change.ipynb #8a21c88a
+# %% ../../nbs/src/report/change.ipynb #5ed66f0a
+_AGREED = 0.9  # the F1 of two models against each other, below which they differ much
+_FEWEST_FINDS, _FEWEST_IF_GONE = 20, 5  # of both models together, to say so
+
+
 @dataclass(frozen=True)
 class OldTypes:
     "What is known of the old types, before and after."
 
     names: Sequence[str] = ()
     changes: Mapping[str, Change] = field(default_factory=dict)  # of those that could be scored
-
     agreement: Mapping[str, Counts] = field(default_factory=dict)  # with the old model's mentions as gold
+    no_model: Sequence[str] = ()  # those that no model from before knows
+    dropped: Sequence[str] = ()  # those that the new model lacks
 
     @cached_property
     def together(self) -> Change | None:
-        return together(self.changes.values()) if self.changes else None
+        labelled = any(change.after.gold for change in self.changes.values())
+        return together(self.changes.values()) if labelled else None
 
     @property
     def worse(self) -> list[str]:
         return [name for name, change in self.changes.items() if change.verdict == "worse"]
 
     @property
-    def unmeasured(self) -> list[str]:
-        return [name for name in self.names if name not in self.changes and name not in self.agreement]
+    def unlabelled(self) -> list[str]:
+        "Those that only lack labels to be scored."
+        scored = self.changes if self.together else {}
+        return [name for name in self.names if name not in scored and name not in self.no_model]
 
     @property
     def agreed(self) -> Counts:
         return sum(self.agreement.values(), Counts())
 
     @property
-    def answer(self) -> str:
-        if not self.together:
-            return "Not measured" if self.names else "There are no old types"
-        if self.together.verdict == "worse":
-            return "Yes"
-        if self.worse:
-            return "Some did"
-        if self.together.after.gold < 30:
-            return "Too few mentions to tell"
-        return "Not clearly" if self.together.difference < 0 else "No sign of it"
+    def shaken(self) -> list[str]:
+        "The unlabelled types on which the two models differ much, the worst first."
+        return [
+            name
+            for name, x in sorted(self.agreement.items(), key=lambda item: item[1].f1)
+            if x.f1 < _AGREED and x.gold + x.predicted >= (_FEWEST_FINDS if x.correct else _FEWEST_IF_GONE)
+        ]
 
-# %% ../../nbs/src/report/change.ipynb #93313388
+# %% ../../nbs/src/report/change.ipynb #b8f1ccc3
 def old_types(
     names: Sequence[str],
     dev: Sequence[Corpus],
@@ -81,7 +86,8 @@ def old_types(
     agreement: Mapping[str, Counts],
 ) -> OldTypes:
     "Measure what can be measured of the types `names`."
+    unknown = [name for name in names if name not in before]
     labelled = {name for corpus in dev for name in corpus.counts()}
     agreement = {name: counts for name, counts in agreement.items() if counts.gold or counts.predicted}
     models = {name: before[name] for name in names if name in before and name in labelled}
-    return OldTypes(names, _changes(dev, models, after), agreement)
+    return OldTypes(names, _changes(dev, models, after), agreement, unknown)

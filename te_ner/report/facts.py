@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FILTERS', 'Summary', 'Curve', 'Caution', 'Details']
 
-# %% ../../nbs/src/report/facts.ipynb #a7f65b52
+# %% ../../nbs/src/report/facts.ipynb #5cfd347e
 import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,13 +13,14 @@ from operator import itemgetter
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from ..evaluate.scoring import Scores
+from ..evaluate.scoring import Counts, Scores
 from ..evaluate.tables import between, percent, points, ratios, unseen_table
 from .change import OldTypes
 from .mentions import Confusions, Finds
+from .verdict import Judgement
 from ..support.display import counted
 
-# %% ../../nbs/src/report/facts.ipynb #6c044c3d
+# %% ../../nbs/src/report/facts.ipynb #e794d297
 @dataclass(frozen=True)
 class Summary:
     "What a tagger is, and how well it does."
@@ -37,11 +38,21 @@ class Summary:
     listed: Sequence[str] = ()  # the corpora that look made from a word list
     date: datetime.date = field(default_factory=datetime.date.today)
     selected: Sequence[str] = ()  # the types for which `te-ner label` chose the texts
+    new_dev: Sequence[tuple[str, int]] = ()  # as `dev`, of the sentences that can judge a new type
+    unfair: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as for `Judgement`
 
-    def measured_on(self, show: Callable[[str], str] = str) -> str:
+    @property
+    def judgement(self) -> Judgement:
+        new = {
+            name: self.scores.types.get(name, Counts()) for name in self.types if name not in self.old.names
+        }
+        then = "run te-ner compare on them with the old model" if "from" in self.settings else ""
+        return Judgement(self.old, new, then or "give them to te-ner expand with --dev", self.unfair)
+
+    def measured_on(self, show: Callable[[str], str] = str, only_new: bool = False) -> str:
         "What `scores` are of, with each file's name passed through `show`."
         parts = []
-        for name, size in filter(itemgetter(1), self.dev):
+        for name, size in filter(itemgetter(1), self.new_dev if only_new else self.dev):
             file, folds = show(PurePath(name).name), self.folds.get(name)
             source = f"held out of {file}" if self.held_out else f"of the dev file {file}"
             source = f"of {file}, by {folds}-fold cross-validation" if folds else source

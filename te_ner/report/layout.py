@@ -16,7 +16,7 @@ from ..evaluate.tables import LIMITS
 from .facts import FILTERS
 from .mentions import sample
 
-# %% ../../nbs/src/report/layout.ipynb #0db3922f
+# %% ../../nbs/src/report/layout.ipynb #58724a20
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -30,7 +30,10 @@ h2 { margin: 2.4rem 0 .5rem } h3, h4 { margin: 1.4rem 0 .2rem } p { margin: .5re
 a, summary { color: #2563a8 } summary { cursor: pointer } nav a { margin-right: 1rem; display: inline-block }
 .note, .place, .side { color: #57606a; font-size: .875rem } .place { font-family: ui-monospace, monospace }
 .box { border-left: 6px solid #8c959f; background: #f4f6f8; padding: .5rem .8rem; margin: .6rem 0 }
-.box h2 { margin: 0; font-size: 1rem } #answer { font-size: 1.4rem; font-weight: 700; margin: 0 }
+.box h2 { margin: 0; font-size: 1rem } .box h2:has(+ .said), .said { display: inline; font-weight: 700 }
+.box h2:has(+ .said), #ship h2 { font-weight: 400 } .remark { font-size: .875rem }
+.graded { font-weight: 700 } .ungraded { color: #57606a } .box ul { margin: 0; padding-left: 1.2rem }
+#answer { font-size: 1.4rem; font-weight: 700; margin: 0 }
 .box p, .box .table, header p { margin: .2rem 0 } .box table { width: 100% }
 .box :is(th, td) { padding: .1rem .3rem }
 .warn summary { color: inherit; margin: .3rem 0 }
@@ -73,13 +76,16 @@ _MACROS = """
 {% endmacro %}
 """
 
-# %% ../../nbs/src/report/layout.ipynb #d81c2aec
+# %% ../../nbs/src/report/layout.ipynb #4fba6daf
 _EXAMPLES = """
 {% macro quote(pieces, side, caption) %}
 <div class="{{ side }}">{% if caption %}<span class="side">{{ caption }}</span> {% endif %}
 <span class="quote" dir="auto">{% for text, label in pieces %}
 {% if label %}<mark>{{ text }}<b>{{ label }}</b></mark>{% else %}{{ text }}{% endif %}
 {% endfor %}</span></div>
+{% endmacro %}
+{% macro nothing(caption) %}
+<div class="predicted"><span class="side">{{ caption }}</span> <span class="note">nothing here</span></div>
 {% endmacro %}
 {% macro examples(cases) %}
 {% set shown = sample(cases) %}

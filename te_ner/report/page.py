@@ -5,75 +5,41 @@
 # %% auto #0
 __all__ = ['page']
 
-# %% ../../nbs/src/report/page.ipynb #fa3abbc8
+# %% ../../nbs/src/report/page.ipynb #4c2b14c6
 from ..model.folder import UNNAMED
+from .boxes import BOXES, box_values
 from .curves import chart
 from .facts import Details, Summary
 from .layout import render
 from .mentions import MISTAKES
 
-# %% ../../nbs/src/report/page.ipynb #290e4780
+# %% ../../nbs/src/report/page.ipynb #5e809777
 _NEW = """
-{% set new = types|reject("in", old.names)|list %}
-{% set scored = scores.types.items()|selectattr(0, "in", new)|list if dev|sum(1) else [] %}
-{% set scored = scored|selectattr("1.gold")|list if selected else scored %}
 <header><h1>{{ UNNAMED|safe }}</h1>
 <p class="note">Trained on <time>{{ date }}</time>. It finds {{ types|length|n("type") }} of entity.
 {% if warnings %}<a href="#warnings"><b>{{ warnings|length|n("warning") }}</b></a>{% endif %}</p></header>
-<section class="box" id="new"><h2>How good are the {{ "new " if old.names }}types?</h2>
-{% if scored %}
-{% call table(["Type", "Mentions", "F1", "90% interval"]) %}
-{% for name, x in ((scored|sort(attribute="1.f1"))[:4] if scored|length > 4 else scored) %}
-<tr><td>{{ name }}</td><td>{{ x.gold|n }}</td><td><b>{{ (x|ratios)[2] }}</b></td><td>{{ x|between }}</td></tr>
-{% endfor %}
-{% endcall %}
-<p class="note">
-{% if scored|length > 4 %}The 4 weakest of <a href="#scores">{{ scored|length }}</a>. {% endif %}
-Out of 100, on {{ measured_on }}. Other kinds of text may score much lower.</p>
+{{ ship_box() }}
+{% call new_box() %}
+{% if grades %}<p class="note">F1 is out of 100, on {{ new_measured_on }}.
+Other kinds of text may score much lower.</p>
 {% endif %}
-{% set rest = new|reject("in", scored|map("first")|list)|list %}
-{% if rest %}<p>Not scored: {{ names(rest, 4) }}.</p>{% elif not new %}<p>It has none.</p>{% endif %}
 {% if selected %}<p>The texts for {{ names(selected, 4) }} were chosen, so a score on them would mislead.</p>
 <p id="checked">To estimate precision, check some of the tagger’s finds, drawn at random: on the page after
 “Finish”, or with <code>te-ner label --check</code>. Recall takes fully labelled random texts, and
 <code>te-ner evaluate</code>.</p>{% endif %}
-</section>
+{% endcall %}
+{% if old.names %}{{ old_box() }}{% endif %}
 """
 
-# %% ../../nbs/src/report/page.ipynb #e1595bb8
-_ANSWER = """
-<section class="box {{ {"Yes": "bad", "Some did": "bad", "No sign of it": "good"}.get(old.answer, "") }}">
-<h2>Did the old types get worse?</h2>
-{% set partly = old.together and old.changes|length < old.names|length %}
-<p id="answer">{{ old.answer }}{{ ", among those that could be scored" if partly }}.</p>
-{% if old.together %}
-<p>Their score (F1, out of 100) was <b>{{ old.together.before.f1|percent }}</b> before and is
-<b>{{ old.together.after.f1|percent }}</b> now, on {{ old.together.after.gold|n("mention") }}.
-The 90% interval of the change is {{ old.together|between }}.</p>
-{% endif %}
-{% if old.worse %}<p>Worse by more than chance explains: <b>{{ names(old.worse, 4) }}</b>.</p>{% endif %}
-{% if old.agreement %}
-<p>The dev data has no labels for {{ names(old.agreement, 4) }}.
-The tagger keeps <b>{{ old.agreed.correct|n }} of the {{ old.agreed.gold|n("mention") }}</b>
-that the old model finds, and finds {{ (old.agreed.predicted - old.agreed.correct)|n("other") }}.
-That is agreement, not accuracy.</p>
-{% endif %}
-{% if old.unmeasured %}
-<p>There is no comparison for {{ names(old.unmeasured, 4) }}. It takes mentions in the dev data, and a model
-from before: one given with <code>--from</code>, or a teacher trained on the older corpus.</p>
-{% endif %}
-{% if not old.names %}<p>The tagger was trained on one corpus, with no earlier model.</p>{% endif %}
-</section>
-"""
-
-# %% ../../nbs/src/report/page.ipynb #ee70db9b
+# %% ../../nbs/src/report/page.ipynb #b9192aeb
 _WARNINGS = """
 {% if warnings %}<section class="box warn" id="warnings"><h2>{{ warnings|length|n("warning") }}
 {% if warnings|length > 1 %}<span class="note">(select one to read it all)</span>{% endif %}</h2>
 {% for warning in warnings %}
-{% set text = warning|string if quoting else warning.text %}
-{% if warnings|length > 1 %}<details><summary>{{ text }}</summary></details>
-{% else %}<p>{{ text }}</p>{% endif %}
+{% set cases %}{% if quoting and warning.examples %}
+<ul>{% for text in warning.examples %}<li>{{ text }}</li>{% endfor %}</ul>{% endif %}{% endset %}
+{% if warnings|length > 1 %}<details><summary>{{ warning.text }}</summary>{{ cases }}</details>
+{% else %}<p>{{ warning.text }}</p>{{ cases }}{% endif %}
 {% endfor %}
 </section>{% endif %}
 <p class="note" id="privacy">{% if quoting %}<b>This page quotes the training and dev data.</b> Share it only
@@ -290,10 +256,11 @@ loss should fall and F1 level off. If F1 still climbs at the end, more <code>--e
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #9a515a69
+# %% ../../nbs/src/report/page.ipynb #7f5a60bb
 def page(summary: Summary, details: Details, quoting: bool = False) -> str:
     "The text of report.html, or of the page beside the folder, which is `quoting` the data."
-    body = _NEW + _ANSWER + _WARNINGS + _OLD + _LIMITS + _SCORES + _MISTAKES + _DATA + _TRAINING
+    body = BOXES + _NEW + _WARNINGS + _OLD + _LIMITS + _SCORES + _MISTAKES + _DATA + _TRAINING
     values = vars(summary) | vars(details) | {"measured_on": summary.measured_on(), "quoting": quoting}
+    values |= box_values(summary.judgement) | {"new_measured_on": summary.measured_on(only_new=True)}
     values["by_epoch"] = lambda rows, key, scale: {row["epoch"]: scale * row[key] for row in rows}
     return render("Model report", body, chart=chart, MISTAKES=MISTAKES, UNNAMED=UNNAMED, **values)

@@ -47,14 +47,16 @@ def _read_text(source: Source, reading: Reading) -> Iterator[Entry]:
 def _read_json(source: Source, reading: Reading) -> Iterator[Entry]:
     return read_records(as_records(parse_values(source.pieces()), reading), reading)
 
-# %% ../../../nbs/src/data/readers/sources.ipynb #42af88c0
+# %% ../../../nbs/src/data/readers/sources.ipynb #c666d294
 JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _JSON_START = r'\[?\s*\{\s*"|[\[{\s]+$|[\[\s]+".*",\s*[\[{]'
 _XML, _GOLD = Documents(".xml", "<TEXT[ >]|<deIdi2b2"), Documents("gold_conll")
 _BEGIN = "#begin document"
 READERS = [
     Reader("datasets", lambda s, r: read_records(loaded_rows(s.name, r), r), is_dataset),
-    Reader("text", _read_text, lambda s, r: not r.annotated and (s.name == "-" or s.ending == ".txt")),
+    Reader(
+        "text", _read_text, lambda s, r: not r.annotated and (s.name == "-" or s.ending in (".txt", ".md"))
+    ),
     Reader("paragraphs", read_paragraphs),
     Reader("document", read_document),
     Reader("spacy", read_doc_bin, lambda s, _: s.ending == ".spacy", Documents(".spacy")),

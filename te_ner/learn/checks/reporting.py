@@ -5,14 +5,17 @@
 # %% auto #0
 __all__ = ['checked_tagger']
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #2f56314c
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #eac23c0d
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...data.corpus import Corpus
+from ...data.knowledge import looked_for
 from ...errors import DataWarning
 from .baseline import Prediction, baseline, predictions, scores_before
 from .collisions import colliding
@@ -22,12 +25,13 @@ from .shortfalls import only_answers, too_short, unguided
 from .swallowing import swallowing
 from .word_list import looks_listed, word_lists
 from ..fit.trainer import Trained, Trainer
-from ..prepare.data import Data, in_brief
+from ..prepare.data import Data, case_twins, in_brief
 from ..prepare.validation import pooled_scores
 from ..targets.belief import Teacher, Types
 from ..teachers.per_corpus import tagged
 from ..training import Result, describe, old_predictions
 from ...model.folder import CARD, REPORT, counts_from
+from ...model.history import share_learned
 from ...model.privacy import public_settings
 from ...model.steps.calibration import Calibration
 from ...model.tagger import Tagger
@@ -36,6 +40,8 @@ from ...report.change import old_types
 from ...report.facts import Caution, Curve, Details, Summary
 from ...report.mentions import Confusions, Finds, finds
 from ...report.page import page
+from ...report.verdict import trained_on
+from ...support.display import counted
 from ...support.files import document
 
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #8201f5f6
@@ -48,7 +54,27 @@ def _before(data: Data, teachers: Iterable[Types]) -> Mapping[str, Types | None]
     names = sorted({name for types in older for name in types})
     return {name: next((types for types in fair if name in types), None) for name in names}
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #977ea235
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #529b5b92
+def _able_to_judge(corpus: Corpus, types: set[str]) -> int:
+    return sum(
+        bool(types & looked_for(s, corpus.types)) or any(types & {*x.types} for x in (*s.spans, *s.rejected))
+        for s in corpus
+    )
+
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #01416553
+def _unfair(data: Data, listed: Sequence[Corpus]) -> Iterator[tuple[str, Sequence[str]]]:
+    "Each reason, and the types that it concerns."
+    if old := data.old:
+        history = old.history
+        for corpus in data.dev:
+            shared = [name for name in corpus.types if name in old.types]
+            if shared and (share := share_learned(history, corpus)):
+                yield f"{Path(corpus.name).name}: {trained_on('The old model', share)}", shared
+    for corpus in listed if data.held_out else ():
+        name = Path(corpus.name).name
+        yield f"{name} looks made by matching a word list, so its scores may be far too high.", corpus.types
+
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #6cd85f21
 def _summary(judged: Judged, tagger: Tagger) -> Summary:
     plan, data = judged.result.plan, judged.result.plan.data
     before = _before(data, judged.before)
@@ -56,6 +82,8 @@ def _summary(judged: Judged, tagger: Tagger) -> Summary:
     models = {name: tags[types] for name, types in before.items() if types}
     agreement = counts_from(tagger.settings["from"]["agreement"]) if data.old else {}
     calibration = tagger._predictor.step(Calibration)
+    listed = [corpus for corpus in data.train if looks_listed(corpus, tagger.validation)]
+    new = {*tagger.types} - {*before}
     return Summary(
         tagger.types,
         public_settings(tagger.settings),
@@ -67,8 +95,10 @@ def _summary(judged: Judged, tagger: Tagger) -> Summary:
         builds_on_old=plan.start.builds_on_old,
         calibrated_on=calibration.entities if calibration else 0,
         folds={data.train[i].name: tagger.settings["folds"] for i in data.crossed},
-        listed=[Path(corpus.name).name for corpus in data.train if looks_listed(corpus, tagger.validation)],
+        listed=[Path(corpus.name).name for corpus in listed],
         selected=data.selected,
+        new_dev=[(corpus.name, _able_to_judge(corpus, new)) for corpus in data.dev],
+        unfair=dict(_unfair(data, listed)),
     )
 
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #379d5c5f
@@ -109,6 +139,23 @@ def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[
         cautions += map(Caution, in_brief(x.text for x in quoting), (x.examples for x in quoting))
     return cautions
 
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #c62ec47f
+_LISTED = 20  # of a file's repairs
+
+
+def _from_reading(data: Data) -> Iterator[Caution]:
+    for corpus in (*data.train, *(() if data.held_out else data.dev)):
+        if kinds := Counter(finding.kind for finding in corpus.repairs):
+            counts = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
+            text = f"{Path(corpus.name).name} was read with {counted(kinds.total(), 'change')}: {counts}."
+            examples = [str(finding) for finding in corpus.repairs[:_LISTED]]
+            yield Caution(f"{text} te-ner inspect --all lists them.", examples)
+    twins = (
+        f"{a} and {b} differ only in letter case, but were trained as two types."
+        for (a, b), _ in case_twins(data)
+    )
+    yield from map(Caution, in_brief(twins))
+
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #54c6ad37
 def _settings(judged: Judged, others: Sequence[Trained], old: Teacher | None) -> dict[str, Any]:
     data, settings = judged.result.plan.data, describe(judged.result, others)
@@ -120,7 +167,7 @@ def _settings(judged: Judged, others: Sequence[Trained], old: Teacher | None) ->
         settings["from"]["agreement"] = agreement.to_dict()["types"]
     return settings
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #259eab40
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #25396cab
 def checked_tagger(trainer: Trainer, result: Result) -> Tagger:
     "The student, with its scores, its report and its card."
     teachers, guides = baseline(trainer, result), {network.title for network in result.trained}
@@ -134,7 +181,7 @@ def checked_tagger(trainer: Trainer, result: Result) -> Tagger:
     notes = _check(result, tagger, found)
     for note in notes:
         warnings.warn(str(note), DataWarning, stacklevel=4)
-    summary, details = _summary(judged, tagger), _details(judged, others, notes)
+    summary, details = _summary(judged, tagger), _details(judged, others, [*notes, *_from_reading(data)])
     return replace(
         tagger,
         validation=replace(tagger.validation, measured_on=summary.measured_on()),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Comparison', 'compare']
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #6eb2d68c
+# %% ../../../nbs/src/report/compare/comparison.ipynb #af02f7fa
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,20 +13,22 @@ from typing import Any
 
 from ...data.corpus import Corpus, Sentence
 from ...data.knowledge import is_complete, unannotated
+from ...data.selection import is_selected
 from ...errors import InputError, Origin
 from ...evaluate.counts import Change
 from ...evaluate.scoring import score
-from ...model.evaluation import trained_on
+from ...model.history import share_learned
 from ...model.tagger import Tagger, as_sentences
 from . import shown
-from .answer import Evidence, answer
+from .answer import Evidence
 from .changes import changes
 from .types import Becomes, aligned, gold_for
+from ..verdict import trained_on
 from ...support.display import some
 from ...support.files import StrPath, writing
 from ...taxonomy import Taxonomy
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #708d739b
+# %% ../../../nbs/src/report/compare/comparison.ipynb #3cfeb0f0
 class Comparison:
     "What `compare` found. It prints as text."
 
@@ -36,7 +38,7 @@ class Comparison:
     @property
     def answer(self) -> str:
         "To the question: may I ship the second model in place of the first?"
-        return answer(self._evidence)
+        return self._evidence.judgement.overall.answer
 
     def to_dict(self) -> dict[str, Any]:
         "What `te-ner compare --json` prints."
@@ -64,15 +66,16 @@ def _tagged(model: Tagger, becomes: Becomes, texts: Corpus, progress: bool) -> C
     tagged = [replace(unannotated(s), spans=s.spans) for s in model.annotate(texts, progress=progress)]
     return Corpus(tagged, model.types).relabel(becomes)
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #61b5d2af
-def _caveats(models: Sequence[Tagger], *corpora: Corpus) -> Iterator[str]:
+# %% ../../../nbs/src/report/compare/comparison.ipynb #f79ab978
+def _unfair(models: Sequence[Tagger], corpus: Corpus, gold: Corpus) -> Iterator[str]:
+    "`gold` is `corpus` under the taxonomy's rules."
     for which, model in zip(("first", "second"), models):
-        if any(corpus.types and trained_on(model, corpus) for corpus in corpora):
-            yield f"The {which} model was trained on this corpus, so its scores are too high."
-    if not is_complete(corpora[-1]):
-        yield "The corpus is partly annotated. Predictions that it cannot judge are not counted."
+        if share := share_learned(model.history, gold) or share_learned(model.history, corpus):
+            yield trained_on(f"The {which} model", share)
+    if 2 * sum(map(is_selected, corpus)) > len(corpus):
+        yield "te-ner label selected these texts, so scores on them say little about any others."
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #c310802d
+# %% ../../../nbs/src/report/compare/comparison.ipynb #d0610c6e
 def _evidence(names: tuple[str, str], gold: Corpus, first: Corpus, second: Corpus) -> Evidence:
     before, after, agreed = score(gold, first).types, score(gold, second).types, score(first, second).types
     unlabelled = {name: x for name, x in agreed.items() if name not in before and (x.gold or x.predicted)}
@@ -89,10 +92,10 @@ def _evidence(names: tuple[str, str], gold: Corpus, first: Corpus, second: Corpu
         },
         agreement=unlabelled,
         mentions=(sum(len(s.spans) for s in first), sum(len(s.spans) for s in second)),
-        changes=changes(first, second),
+        changes=changes(gold, first, second),
     )
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #83dc560d
+# %% ../../../nbs/src/report/compare/comparison.ipynb #73089a38
 def compare(
     before: Tagger | StrPath,  # a tagger, or anything that `Tagger.load` takes
     after: Tagger | StrPath,
@@ -113,4 +116,6 @@ def compare(
     first, second = (_tagged(*pair, gold, progress) for pair in zip(models, becomes))
     old, new = (x if isinstance(m, Tagger) else os.fspath(m) for m, x in zip(given, ("before", "after")))
     evidence = _evidence((old, new), gold, first, second)
-    return Comparison(replace(evidence, caveats=list(_caveats(models, corpus, gold))))
+    partial = "The corpus is partly annotated. Predictions that it cannot judge are not counted."
+    unfair = list(_unfair(models, corpus, gold)) if gold.types else []
+    return Comparison(replace(evidence, unfair=unfair, caveats=[] if is_complete(gold) else [partial]))

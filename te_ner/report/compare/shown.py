@@ -5,25 +5,27 @@
 # %% auto #0
 __all__ = ['paragraphs', 'as_dict', 'page']
 
-# %% ../../../nbs/src/report/compare/shown.ipynb #c34d22b1
+# %% ../../../nbs/src/report/compare/shown.ipynb #c61e15b6
 import datetime
 from collections.abc import Iterator
 from typing import Any
 
-from ...evaluate.differences import as_lines, as_record
+from ...evaluate.differences import as_record
 from ...evaluate.tables import LIMITS, agreement_table, change_table
-from .answer import Evidence, answer, reasons
-from .changes import SIDES, by_labels
+from ..boxes import BOXES, box_values
+from .answer import Evidence, on_changes, reasons
+from .changes import SIDES, Changed, by_labels, change_lines
 from ..layout import render
 from ..mentions import sample
 from ...support.display import Table, counted, printable
 
-# %% ../../../nbs/src/report/compare/shown.ipynb #e585ad00
+# %% ../../../nbs/src/report/compare/shown.ipynb #c55ea628
 def _scores(found: Evidence) -> Table:
-    table = change_table(found.types)
-
-    total = change_table({"old types together": found.together}).rows if found.together else []
-    return Table(table.header, [*table.rows, *total])
+    together = found.judgement.old.together
+    table = change_table({**found.types, "old types together": together} if together else found.types)
+    if found.unfair:
+        return Table(table.header[:-1], [row[:-1] for row in table.rows])  # without the verdicts
+    return table
 
 
 def _changes(found: Evidence) -> Table:
@@ -35,10 +37,12 @@ def _changes(found: Evidence) -> Table:
             rows.append([kind, f"({len(rest)} more)", "", sum(times for *_, times in rest)])
     return Table(["change", *SIDES, "mentions"], [*rows, ["none", "", "", found.unchanged]], left=3)
 
-# %% ../../../nbs/src/report/compare/shown.ipynb #55a8c05a
+# %% ../../../nbs/src/report/compare/shown.ipynb #42aac80c
 def paragraphs(found: Evidence) -> Iterator[str]:
     about = f"From {found.names[0]} to {found.names[1]}, on {counted(found.texts, 'text')} of {found.source}."
-    yield printable("\n".join([about, f"May I ship this? {answer(found)}.", *reasons(found)]))
+    yield printable(
+        "\n".join([about, f"May I ship this? {found.judgement.overall.answer}.", *reasons(found)])
+    )
     if found.types:
         yield f"F1 before and after, with the paired interval of the change:\n{_scores(found)}\n{LIMITS}"
     if found.agreement:
@@ -46,39 +50,47 @@ def paragraphs(found: Evidence) -> Iterator[str]:
         yield f"Mentions of the types without labels. Where the two differ, either may be right:\n{table}"
     yield f"What changed:\n{_changes(found)}"
     for cases in filter(None, found.changes.values()):
-        yield "\n".join(as_lines(case, SIDES) for case in sample(cases, 3))
+        yield "\n".join(change_lines(case) for case in sample(cases, 3))
 
-# %% ../../../nbs/src/report/compare/shown.ipynb #4e068ce9
+# %% ../../../nbs/src/report/compare/shown.ipynb #8adcef9a
+def _example(case: Changed) -> dict[str, Any]:
+    return as_record(case, SIDES) | {"annotated": [x.to_dict() for x in case.annotated], "right": case.right}
+
+
 def as_dict(found: Evidence) -> dict[str, Any]:
+    judgement, together = found.judgement, found.judgement.old.together
     changes = {
         kind: {
             "count": len(cases),
             "labels": [dict(zip((*SIDES, "count"), row)) for row in by_labels(cases)],
-            "examples": [as_record(case, SIDES) for case in sample(cases)],
+            "examples": [_example(case) for case in sample(cases)],
         }
         for kind, cases in found.changes.items()
     }
     return dict(zip(SIDES, found.names)) | {
         "texts": found.texts,
-        "answer": answer(found),
+        "answer": judgement.overall.answer,
         "reasons": list(reasons(found)),
+        "next_steps": list(judgement.overall.next_steps),
+        "grades": judgement.grades,
         "new_types": list(found.new),
         "dropped_types": list(found.dropped),
         "types": {name: change.to_dict() for name, change in found.types.items()},
-        "old_types_together": found.together and found.together.to_dict(),
+        "old_types_together": together and together.to_dict(),
         "agreement": {name: counts.to_dict() for name, counts in found.agreement.items()},
         "mentions": dict(zip(SIDES, found.mentions)) | {"unchanged": found.unchanged},
         "changes": changes,
     }
 
-# %% ../../../nbs/src/report/compare/shown.ipynb #99e3bec6
+# %% ../../../nbs/src/report/compare/shown.ipynb #5025fff9
 _PAGE = """
 <header><h1><bdi>{{ found.names[0] }}</bdi> → <bdi>{{ found.names[1] }}</bdi></h1>
 <p class="note">Compared on <time>{{ date }}</time>, on {{ found.texts|n("text") }} of
 <bdi>{{ found.source }}</bdi>. This page quotes them.</p></header>
-<section class="box {{ "bad" if answer == "Not as it is" else "good" if answer.startswith("Yes") }}">
-<h2>May I ship this?</h2><p id="answer">{{ answer }}.</p>
-{% for text in reasons %}<p>{{ text }}</p>{% endfor %}</section>
+{{ ship_box() }}
+{% if found.new %}{% call new_box() %}{% endcall %}{% endif %}
+{{ old_box() }}
+{% for text in found.caveats %}<p class="note">{{ text }}</p>{% endfor %}
 {% if found.types %}<section id="scores"><h2>F1 before and after</h2>{{ plain(scores) }}
 <p class="note">The interval is paired: both models tagged the same texts. With many types, about one in
 twenty that is no worse will seem so by chance. {{ LIMITS }}</p></section>
@@ -86,12 +98,17 @@ twenty that is no worse will seem so by chance. {{ LIMITS }}</p></section>
 {% if found.agreement %}<section id="agreement"><h2>Types without labels</h2>{{ plain(agreement) }}
 <p class="note">The mentions that each model finds. Where they differ, either may be right.</p></section>
 {% endif %}
-<section id="changes"><h2>What changed</h2>{{ plain(changes) }}
+<section id="changes"><h2>What changed</h2>
+{% for text in totals %}<p>{{ text }}</p>{% endfor %}{{ plain(changes) }}
 {% for kind, cases in found.changes.items() if cases %}
 <h3>{{ kind|capitalize }}</h3>
 {% call(case) examples(cases) %}<bdi class="place">{{ case.place }}</bdi>
-{% if case.first %}{{ quote(case.quote(case.first), "annotated", "before") }}{% endif %}
-{% if case.second %}{{ quote(case.quote(case.second), "predicted", "after") }}{% endif %}
+{% if case.right %} <b class="remark">{{ case.remark|capitalize }}.</b>{% endif %}
+{% for side, title in ((case.first, "before"), (case.second, "after")) %}
+{{ quote(case.quote(side), "predicted", title) if side else nothing(title) }}
+{% endfor %}
+{% for side in case.annotated %}{{ quote(case.quote(side), "annotated", "annotated") }}
+{% else %}{{ nothing("annotated") if case.right }}{% endfor %}
 {% endcall %}
 {% endfor %}
 </section>
@@ -101,5 +118,5 @@ twenty that is no worse will seem so by chance. {{ LIMITS }}</p></section>
 def page(found: Evidence) -> str:
     tables = {"scores": _scores(found), "changes": _changes(found)}
     tables["agreement"] = agreement_table(found.agreement, *SIDES)
-    said = {"answer": answer(found), "reasons": list(reasons(found)), "date": datetime.date.today()}
-    return render("Two models compared", _PAGE, found=found, **tables, **said)
+    said = box_values(found.judgement) | {"totals": list(on_changes(found)), "date": datetime.date.today()}
+    return render("Two models compared", BOXES + _PAGE, found=found, **tables, **said)
