@@ -81,7 +81,10 @@ def test_examples_show_which_model_is_right(tmp_path):
     gold = corpus_of(["[Mira]PER left [Jon]PER for [Lund Port]PER via Oslo"])
     comparison = compare(first, second, gold)
     examples = [x for kind in comparison.to_dict()["changes"].values() for x in kind["examples"]]
-    seen = {(x["before"] or x["after"])["text"]: (x["right"], [a["text"] for a in x["annotated"]]) for x in examples}
+    seen = {
+        (x["before"] or x["after"])["text"]: (x["right"], [a["text"] for a in x["annotated"]])
+        for x in examples
+    }
     assert seen == {
         "Mira": ("before", ["Mira"]),
         "left": ("after", []),
@@ -103,9 +106,17 @@ def test_it_refuses_to_judge_on_training_data_in_any_form(train, cli):
     Tagger.load("v1").save("v2")
     documents = [" ".join(s.text for s in corpus_of(lines[n : n + 5])) for n in range(0, 40, 5)]
     entities = [{"start": 0, "end": 1, "label": "PER"}]
-    raw = [{"text": text.replace(" n't", "n’t").replace(" . ", ".\n"), "entities": entities} for text in documents]
+    raw = [
+        {"text": text.replace(" n't", "n’t").replace(" . ", ".\n"), "entities": entities}
+        for text in documents
+    ]
     Path("documents.jsonl").write_text("\n".join(map(json.dumps, raw)))
-    for name, part in [("all", lines[:80]), ("part", lines[10:20]), ("half", lines[60:100]), ("dev", lines[80:])]:
+    for name, part in [
+        ("all", lines[:80]),
+        ("part", lines[10:20]),
+        ("half", lines[60:100]),
+        ("dev", lines[80:]),
+    ]:
         write_corpus(corpus_of(part), f"{name}.conll")
 
     for file in ("all.conll", "part.conll", "half.conll", "documents.jsonl"):
