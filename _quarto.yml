@@ -206,6 +206,7 @@ website:
                   - src/model/privacy.ipynb
                   - src/model/history.ipynb
                   - src/model/seen.ipynb
+                  - src/model/frame.ipynb
                   - src/model/migration.ipynb
                   - src/model/evaluation.ipynb
                   - src/model/onnx/export.ipynb

@@ -6,7 +6,7 @@ __version__ = "0.2.0"
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/src/package.ipynb #481b89c9
+# %% ../nbs/src/package.ipynb #7739e8e5
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -23,11 +23,12 @@ if _TYPE_CHECKING:
     from te_ner.learn.expand import expand  # noqa: F401
     from te_ner.learn.relations.suggest import Suggestion, suggest_taxonomy  # noqa: F401
     from te_ner.model.collection.predict import Shards, predict_files, predict_shards  # noqa: F401
+    from te_ner.model.frame import to_pandas  # noqa: F401
     from te_ner.model.tagger import Entities, Entity, Tagger  # noqa: F401
     from te_ner.report.compare.comparison import Comparison, compare  # noqa: F401
     from te_ner.taxonomy import Taxonomy  # noqa: F401
 
-# %% ../nbs/src/package.ipynb #9477831a
+# %% ../nbs/src/package.ipynb #57c4f4f5
 _HOMES = {
     "model.collection.predict": ["Shards", "predict_files", "predict_shards"],
     "report.compare.comparison": ["Comparison", "compare"],
@@ -41,6 +42,7 @@ _HOMES = {
     "label.labeller": ["Labeller"],
     "learn.expand": ["expand"],
     "learn.relations.suggest": ["Suggestion", "suggest_taxonomy"],
+    "model.frame": ["to_pandas"],
     "model.tagger": ["Entities", "Entity", "Tagger"],
     "evaluate.scoring": ["Counts", "Scores", "score", "score_tags"],
     "taxonomy": ["Taxonomy"],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Component', 'make_component']
 
-# %% ../../nbs/src/bridges/component.ipynb #aa2497de
+# %% ../../nbs/src/bridges/component.ipynb #a0980299
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ from spacy.language import Language
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import minibatch
+from spacy.util import load_config, minibatch
 
 import te_ner
 from ..errors import InputError
@@ -53,7 +53,18 @@ def _apart(entities: Iterable[Any], others: Iterable[Any]) -> list[Any]:
     taken = {token.i for other in others for token in other}
     return [entity for entity in entities if taken.isdisjoint(range(entity.start, entity.end))]
 
-# %% ../../nbs/src/bridges/component.ipynb #7980e9c4
+# %% ../../nbs/src/bridges/component.ipynb #aeb43f32
+def _hide_path(folder: Path, model: str) -> None:
+    "Leave only the last part of `model` in the config that spaCy has just written beside `folder`."
+    from te_ner.model.privacy import public_name
+
+    if (file := folder.with_name("config.cfg")).is_file():
+        config = load_config(file)
+        if (settings := config.get("components", {}).get(folder.name, {})).get("model") == model:
+            settings["model"] = public_name(model)
+            config.to_disk(file, interpolate=False)
+
+
 @dataclass(eq=False)
 class _Holder:
     model: str | None = None
@@ -69,6 +80,8 @@ class _Holder:
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
         replace(self.tagger, _examples=None).save(path)  # they would land in the pipeline's folder
+        if self.model:
+            _hide_path(Path(path), self.model)
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Self:
         self.tagger = te_ner.Tagger.load(path, device=self.device)

@@ -215,7 +215,7 @@ def new_subtypes(data: Data) -> dict[str, str]:
     parents = {name: parent_of(data.space, name) for name in names if name not in settled}
     return {name: parent for name, parent in parents.items() if parent}
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #461ad83e
+# %% ../../../nbs/src/learn/prepare/data.ipynb #946b9fb4
 def _part_of_pool(data: Data, sentences: Iterable[Sentence]) -> Sequence[Sentence]:
     "For the answers of `te-ner label`: the start of their pool, without themselves."
     pool, answered = (
@@ -229,17 +229,18 @@ def _part_of_pool(data: Data, sentences: Iterable[Sentence]) -> Sequence[Sentenc
 
 def with_text(data: Data, sentences: Iterable[Sentence]) -> Data:
     "`data` with those of `sentences` that are new to it."
-    texts, files = list(map(unannotated, sentences)), dict[str, list[Sentence]]()
+    texts = list(map(unannotated, sentences))
     chosen = any(is_selected(sentence) for corpus in data.train for sentence in corpus)
     if chosen and any(text.words for text in texts) and not (texts := list(_part_of_pool(data, texts))):
         return data
-    for sentence in texts:
-        files.setdefault(sentence.origin.file, []).append(sentence)
-    _check_words([text := Corpus(texts, name=some(files) or "unlabelled")], "it has no words to label")
+    files = dict.fromkeys(sentence.origin.file for sentence in texts)
+    name = (
+        counted(len(files), "file") if len(files) > 1 else some(files)
+    )  # documents may be named after people
+    text = Corpus(texts, name=name or "unlabelled")
+    _check_words([text], "it has no words to label")
     rest = without(text, [*data.train, *data.dev], "are in a corpus already, so they are not added")
-    files = files if len(files) <= 20 else {f"{len(files):,} files": texts}
-    sources = [_source(Corpus(part, name=name)) for name, part in files.items()]
     merged = list(data.merged)
     if any(sentence.words for sentence in rest):
         merged.append(for_training(rest, data.splitter))
-    return replace(data, merged=merged, sources=[*data.sources, *sources])
+    return replace(data, merged=merged, sources=[*data.sources, _source(text)])

@@ -76,9 +76,15 @@ def with_edges(sentence: Sentence, marks: Sequence[Mark]) -> Sentence:
     words.breaks = sentence.words.breaks
     return replace(sentence, words=words)
 
-# %% ../../../nbs/src/model/networks/pipeline.ipynb #b0664556
+# %% ../../../nbs/src/model/networks/pipeline.ipynb #087355de
 ARCHIVE = "pipeline.zip"  # a tagger's folder is flat, and `to_bytes` loses an entity ruler's phrases
 _REMEMBERED = 100_000  # texts
+
+
+def _forget_corpora(path: Path) -> None:
+    config = need_spacy("saving a pipeline").util.load_config(path)
+    config["paths"] = {**config.get("paths", {}), "train": None, "dev": None}
+    config.to_disk(path, interpolate=False)
 
 
 class Pipeline(Scorer):
@@ -124,6 +130,7 @@ class Pipeline(Scorer):
         with tempfile.TemporaryDirectory() as scratch:
             self.nlp.to_disk(scratch)
             type(self.nlp.vocab.strings)(self._strings).to_disk(Path(scratch, "vocab", "strings.json"))
+            _forget_corpora(Path(scratch, "config.cfg"))
             shutil.make_archive(str((folder / ARCHIVE).with_suffix("")), "zip", scratch)
         return {"kind": "spacy"}
 
