@@ -11,6 +11,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: results results-relations results-relations-real results-steps results-real-case results-subtypes
 .PHONY: results-corrections results-coverage results-raw-text bench bench-frozen bench-growth check-gpu
 .PHONY: results-labelling bench-labelling results-old-scores results-collection
+.PHONY: results-type-names
 .PHONY: results-spacy results-students bench-distil results-crossner results-teacher bench-encoders
 
 demo: .venv/.base
@@ -122,6 +123,9 @@ results-real-case: $(INSTALLED)
 
 results-subtypes: $(INSTALLED)
 	$(call run,subtypes,subtypes)
+
+results-type-names: $(INSTALLED)
+	$(call run,type_names,type_names)
 
 results-old-scores: $(INSTALLED)
 	$(call run,old_scores,old_scores)

@@ -81,6 +81,12 @@ website:
               - src/model/language_model/cloze.ipynb
               - src/model/language_model/nouns.ipynb
               - src/learn/teachers/language_model/prior.ipynb
+              - src/learn/prepare/added.ipynb
+              - src/learn/teachers/language_model/teacher.ipynb
+              - src/learn/checks/named.ipynb
+              - src/commands/named.ipynb
+              - src/model/steps/second_opinion.ipynb
+              - src/learn/fit/second_opinion.ipynb
               - src/learn/teachers/span_classifier/words.ipynb
               - src/learn/teachers/span_classifier/spans.ipynb
               - src/learn/teachers/span_classifier/learning.ipynb

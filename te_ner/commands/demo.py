@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXAMPLES', 'write_files', 'example_folder', 'run_demo']
 
-# %% ../../nbs/src/commands/demo.ipynb #d4d8520e
+# %% ../../nbs/src/commands/demo.ipynb #7e86f3cf
 import filecmp
 import shlex
 import shutil
@@ -15,7 +15,7 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 
 from ..corpora.toy import toy_split
-from ..data.formats import read_corpus, write_corpus
+from ..data.formats import read_corpus, read_texts, write_corpus
 from ..errors import InputError, Origin
 from ..evaluate.scoring import Counts, Scores
 from ..evaluate.tables import between, percent
@@ -53,8 +53,9 @@ def example_folder() -> ExitStack:
     write_files(Path())
     return stack
 
-# %% ../../nbs/src/commands/demo.ipynb #820928be
+# %% ../../nbs/src/commands/demo.ipynb #54f1891a
 _ROLES = {"PERSON": "old", "LOCATION": "old", "COMPANY": "new", "ATHLETE": "new, in PERSON"}
+_ADDED = "PERSON:ATHLETE"
 _EXAMPLE = "Marta Quill, a lawyer at Ostrava Mills, watched the sprinter Jonas Reve win gold in Nantes."
 
 
@@ -73,16 +74,20 @@ def _comparison(scores: dict[str, Scores]) -> Table:
         ["type", "", "mentions", *scores], [*rows, ["all (micro)", "", full.micro.gold, *totals]], left=2
     )
 
-# %% ../../nbs/src/commands/demo.ipynb #7abf85ba
+# %% ../../nbs/src/commands/demo.ipynb #8604ccfd
 EXAMPLES = ["Veltora", "Redmoor Logistics", "Larkfield Foods"]  # of COMPANY, for the page
 
 
 def _next_steps(out: Path) -> str:
-    files = [str(out / name) for name in ("old.conll", "new.jsonl", "taxonomy.toml", "model")]
-    old, new, taxonomy, model = (shlex.quote(f"./{file}" if file.startswith("-") else file) for file in files)
+    files = [str(out / name) for name in ("old.conll", "new.jsonl", "taxonomy.toml", "model", "texts.txt")]
+    old, new, taxonomy, model, texts = (
+        shlex.quote(f"./{file}" if file.startswith("-") else file) for file in files
+    )
     return (
         f"Open this model's report in a browser:\n  {out / 'model' / REPORT}\n\n"
         f"Tag a text with this model:\n  echo 'Ada Kerrin left Oslo.' | te-ner predict {model} -\n\n"
+        "Add a subtype from its name alone:\n"
+        f"  te-ner expand --from {model} --add PERSON:musician --unlabelled {texts} --out my-model\n\n"
         "Try adding a type from three names, with no corpus:\n  te-ner demo --label\n\n"
         f"For your own files, put their names in place of the demo's:\n"
         f"  te-ner expand {old} {new} --taxonomy {taxonomy} --out my-model"
@@ -103,6 +108,8 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     taxonomy = Taxonomy.load(out / "taxonomy.toml")
     before = expand(old, mode="frozen", encoder=encoder, folds=1)
     scores = {"before": before.evaluate(test.relabel({name: [name] for name in old.types}))}
+    named = expand(from_model=before, add=[_ADDED], unlabelled=read_texts(out / "texts.txt"))
+    scores["name"] = named.evaluate(test.relabel({name: [name] for name in named.types}))
     taggers: dict[str, Tagger] = {}
     for method in ("naive", "auto"):
         folds = None if method == "auto" else 1  # only that one's report is kept
@@ -113,7 +120,11 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     taggers["auto"].save(out / "model")
     yield f"F1 (strict) and its 90% interval, on {len(test)} test sentences with unseen names and wording:"
     yield str(_comparison(scores))
-    yield "before: trained on the old corpus alone. naive: the corpora simply joined. auto: the default."
+    yield (
+        "before: trained on the old corpus alone.\n"
+        "name: that model, plain text and the word ATHLETE, with no new labels.\n"
+        "naive: the two corpora simply joined. auto: the default for two corpora."
+    )
     yield "\n".join(
         [_EXAMPLE, *(f"  {entity.text}: {entity.label}" for entity in taggers["auto"].predict(_EXAMPLE))]
     )

@@ -70,7 +70,7 @@ _Encoder = Annotated[
     str | None, Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}.")
 ]
 
-# %% ../../nbs/src/commands/learn.ipynb #78a34860
+# %% ../../nbs/src/commands/learn.ipynb #3540e154
 def _corrections_text(facts: dict[str, Any]) -> str:
     lines = [
         f"The tagger remembers {counted(facts['remembered'], 'correction')}, and applies each to its name."
@@ -97,6 +97,10 @@ def _expand(
         str | None,
         Option(metavar="FILE", help="Texts that are right for all of --from's types. Needs no CORPUS."),
     ] = None,
+    add: Annotated[
+        list[str] | None,
+        Option(metavar="PARENT:TYPE", help="A subtype to learn from its name alone. May be repeated."),
+    ] = None,
     unlabelled: Annotated[
         list[str] | None,
         Option(
@@ -119,6 +123,9 @@ def _expand(
     no_checks: Annotated[
         bool, Option("--no-checks", help="Train only: no scores, warnings or report.")
     ] = False,
+    second_opinion: Annotated[
+        bool, Option(help="With --from: ask a language model at prediction, if that pays. It is slower.")
+    ] = True,
     device: DeviceOption = None,
     scheme: SchemeOption = "auto",
     format: FormatOption = "auto",
@@ -138,21 +145,33 @@ def _expand(
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
     options |= {"from_model": from_model, "out": out, "folds": folds, "checks": not no_checks}
+    options |= {"add": add or (), "second_opinion": second_opinion}
     if corrections:
         options["corrections"] = te_ner.read_corpus(corrections, **reading)
+    texts: list[te_ner.Sentence] = []
     if unlabelled:
         from te_ner.commands.texts import readable_texts
 
-        options["unlabelled"] = readable_texts(unlabelled, format if format in PLAIN else "auto")
+        texts = list(readable_texts(unlabelled, format if format in PLAIN else "auto"))
+        options["unlabelled"] = texts
     tagger = te_ner.expand(
         train, relations, dev=held, method=method, mode=mode, encoder=encoder, seed=seed, **options
     )
-    if corpora and not no_checks:
+    if (corpora or dev) and not no_checks:
         _print_scores(tagger, "the dev data" if dev else "sentences that were held out, or cross-validated")
+    if "named" in tagger.settings:
+        from te_ner.commands.named import named_text
+
+        shown = texts or [sentence for corpus in train for sentence in corpus]
+        print(printable(named_text(tagger, shown, out, unlabelled or corpora or [])))
     if facts := tagger.settings.get("corrections"):
         print(printable(_corrections_text(facts)))
+    if asks := tagger.settings.get("asks"):
+        print(
+            f"The tagger asks {asks} about its mentions, which makes it slower. te-ner distil removes that."
+        )
     print(printable(f"Saved the tagger in {out}"))
-    if corpora and not no_checks:
+    if (corpora or add) and not no_checks:
         print(printable(f"Its report is {Path(out, REPORT)}"))
         print(printable(f"The same with examples, which quote the training data, is {examples_path(out)}"))
 

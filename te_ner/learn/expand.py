@@ -50,10 +50,13 @@ def open_old_model(model: Tagger | StrPath, cleanup: ExitStack) -> OldModel:
     model.save(folder)
     return read_old_model(folder, "the old tagger")
 
-# %% ../../nbs/src/learn/expand.ipynb #0919a598
+# %% ../../nbs/src/learn/expand.ipynb #f93dd62d
 def plan_for(data: Data, settings: Settings, texts: Iterable[Sentence] | None = None) -> Plan:
     data = arrange(divide(data, settings.seed, folds_for(settings, data)))
-    return make_plan(data if texts is None else with_text(data, texts), settings)
+    data = data if texts is None else with_text(data, texts)
+    if not data.merged:
+        raise InputError("--add needs text to learn from; give some that has the new types with --unlabelled")
+    return make_plan(data, settings)
 
 # %% ../../nbs/src/learn/expand.ipynb #ae3d34cc
 def _recorded(tagger: Tagger, plan: Plan) -> Tagger:
@@ -107,7 +110,7 @@ def _only_correct(
     fixes = as_corrections(taxonomy.apply(corpus), old.types, replace(old.taxonomy, corpus={}))
     return with_cases(old, fixes, progress)
 
-# %% ../../nbs/src/learn/expand.ipynb #6c2bac2a
+# %% ../../nbs/src/learn/expand.ipynb #0b7352ae
 def expand(
     corpora: Corpus | Sequence[Corpus] = (),  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -128,15 +131,22 @@ def expand(
     folds: int | None = None,  # for small corpora without `dev`; by default 5 if frozen. 1 holds a part out
     corrections: Corpus | None = None,  # texts that are right for all of from_model's types; needs no corpora
     checks: bool = True,  # without them it trains the same weights, but has no scores, warnings or report
+    second_opinion: bool = True,  # whether the tagger may ask a language model as it predicts, if that pays
+    add: Iterable[str] = (),  # subtypes that no corpus need label, each as "PARENT:TYPE"
 ) -> Tagger:
     "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
     name = None if encoder is None else os.fspath(encoder)
-    settings = Settings(method, mode, name, seed, epochs, lr, batch_size, device, folds=folds)
+    settings = Settings(
+        method, mode, name, seed, epochs, lr, batch_size, device, folds=folds, second_opinion=second_opinion
+    )
     relations = check_taxonomy(taxonomy)
     if not METHODS[method].teachers and (from_model is not None or unlabelled is not None):
         what = "unlabelled text" if from_model is None else "an old model"
         others = ", ".join(name for name, other in METHODS.items() if other.teachers)
         raise InputError(f"{method} has no teachers, so it cannot learn from {what}; use {others}")
+    add = [add] if isinstance(add, str) else list(add)
+    if add and method != "auto":
+        raise InputError(f"{method} cannot learn a type from its name; leave out --method")
     if out is not None:
         check_destination(out, MANIFEST)
     train, held, plain = (
@@ -148,7 +158,7 @@ def expand(
         (corrections,) = as_corpora([corrections])
         if from_model is None:
             raise InputError("corrections need the model whose mistakes they correct; give it with --from")
-        if not train:
+        if not train and not add:
             tagger = _only_correct(
                 from_model, corrections, relations, settings, progress, bool(held or plain)
             )
@@ -157,7 +167,7 @@ def expand(
             return tagger
     with ExitStack() as cleanup:
         old = None if from_model is None else open_old_model(from_model, cleanup)
-        data = check(train, relations, held, old)
+        data = check(train, relations, held, old, add)
         if corrections is not None and data.old:
             corrections = as_corrections(corrections, data.old.types, data.taxonomy, data.space.types)
         return learn(plan_for(data, settings, plain), progress, checks, out, corrections)

@@ -17,7 +17,7 @@ from .prepare.settings import DEFAULT_ENCODER, METHODS, Schedule, Settings, sche
 from .recipes import Recipe, Start
 from ..model.privacy import LOCAL, public_name
 
-# %% ../../nbs/src/learn/plan.ipynb #1d10e16d
+# %% ../../nbs/src/learn/plan.ipynb #f279c6fb
 @dataclass(frozen=True)
 class Plan:
     "What is to be trained, and how."
@@ -31,6 +31,11 @@ class Plan:
     student: Schedule
     teacher: Schedule
     joint: Schedule  # of the joint teacher
+
+    @property
+    def may_ask(self) -> bool:
+        "Whether the tagger may ask the language model while it predicts."
+        return self.settings.second_opinion and self.settings.method == "auto" and self.start.stacked
 
 # %% ../../nbs/src/learn/plan.ipynb #aea307a5
 def _start(settings: Settings, old: OldModel | None) -> Start:

@@ -6,14 +6,14 @@
 __all__ = ['TeacherSpec', 'StepSpec', 'Recipe', 'Start', 'old_teacher', 'teachers_of', 'naive', 'marginal', 'aml', 'plm',
            'plm_kl', 'x_ann', 'cl', 'auto']
 
-# %% ../../nbs/src/learn/recipes.ipynb #257a1ccb
+# %% ../../nbs/src/learn/recipes.ipynb #2abfa410
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
 from ..data.corpus import Corpus
-from ..data.labels import LabelSpace
+from ..data.labels import LabelSpace, ancestors, parent_of
 from .prepare.data import Data, new_subtypes, unsearched
 from .prepare.folds import SMALL
 from .prepare.settings import Settings
@@ -124,7 +124,7 @@ def _joint(data: Data, settings: Settings, start: Start) -> Recipe:
         .then("repeat")
     )
 
-# %% ../../nbs/src/learn/recipes.ipynb #31ce15f9
+# %% ../../nbs/src/learn/recipes.ipynb #89d52df6
 def _overlapping(space: LabelSpace) -> bool:
     "Whether a label joins two others, as a subtype and its parent do not."
     labels = {frozenset(label) for label in space.labels}
@@ -132,13 +132,13 @@ def _overlapping(space: LabelSpace) -> bool:
 
 
 def _types_compete(data: Data) -> bool:
-    if data.old or data.selected or unsearched(data):
+    if data.old or data.selected or data.named or unsearched(data):
         return False
     if all(any(set(label) <= set(corpus.types) for corpus in data.train) for label in data.space.labels):
         return False
     return _overlapping(data.space) or min(map(len, data.train)) > SMALL
 
-# %% ../../nbs/src/learn/recipes.ipynb #043faa76
+# %% ../../nbs/src/learn/recipes.ipynb #712a25a9
 def _answered(data: Data) -> list[TeacherSpec]:
     def has_text(name: str) -> bool:
         return any(len(corpus) and name not in corpus.types for corpus in data.merged)
@@ -149,10 +149,12 @@ def _answered(data: Data) -> list[TeacherSpec]:
 def _answers_alone(data: Data, settings: Settings, start: Start) -> Recipe:
     recipe = Recipe("answers", (), _loss(settings, start, "kl")).then("old belief", *old_teacher(data))
     recipe = recipe.then("answers", *_answered(data))
-    return recipe.then("thin") if start.stacked or not data.old else recipe
+    return recipe.then("thin") if (start.stacked or not data.old) and not data.named else recipe
 
-# %% ../../nbs/src/learn/recipes.ipynb #f3daf9a6
-def auto(data: Data, settings: Settings, start: Start) -> Recipe:
+# %% ../../nbs/src/learn/recipes.ipynb #7bb885eb
+def _from_labels(data: Data, settings: Settings, start: Start) -> Recipe:
+    if not data.train:
+        return Recipe("names", (), _loss(settings, start, "kl")).then("old belief", *old_teacher(data))
     answered = _answered(data)
     if answered and all(
         (name,) in [x.types for x in answered] for corpus in data.train for name in corpus.types
@@ -163,3 +165,15 @@ def auto(data: Data, settings: Settings, start: Start) -> Recipe:
     if settings.auto.bounds and data.partial and new_subtypes(data):
         recipe = recipe.then("bound")
     return recipe.then("answers", *answered) if answered else recipe
+
+# %% ../../nbs/src/learn/recipes.ipynb #aaf5efcc
+def _name_teachers(data: Data) -> list[TeacherSpec]:
+    by_parent: dict[str | None, list[str]] = {}
+    for name in sorted(data.named, key=lambda name: len(ancestors(data.space, name))):
+        by_parent.setdefault(parent_of(data.space, name), []).append(name)
+    return [TeacherSpec("name", tuple(names)) for names in by_parent.values()]
+
+
+def auto(data: Data, settings: Settings, start: Start) -> Recipe:
+    recipe = _from_labels(data, settings, start)
+    return recipe.then("names", *_name_teachers(data)) if data.named else recipe

@@ -6,7 +6,7 @@
 __all__ = ['TEACHERS', 'TARGET_STEPS', 'LOSSES', 'make_targets', 'old_predictions', 'mention_steps', 'Result', 'train',
            'describe']
 
-# %% ../../nbs/src/learn/training.ipynb #a5ea3eb4
+# %% ../../nbs/src/learn/training.ipynb #875b489a
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -17,6 +17,7 @@ from typing import Any
 from ..data.corpus import Corpus
 from .fit.calibrate import calibrate, with_old
 from .fit.encoder import new_student
+from .fit.second_opinion import second_opinion
 from .fit.sequence_loss import SequenceLoss
 from .fit.steps import Loss
 from .fit.trainer import Targets, Trained, Trainer
@@ -27,6 +28,7 @@ from .prepare.settings import Auto
 from .recipes import TeacherSpec
 from .targets.belief import Teacher
 from .teachers.per_corpus import tagged
+from ..model.language_model.cloze import LANGUAGE_MODEL
 from ..model.networks.device import fast_dtype
 from ..model.predictor import Predictor
 from ..model.steps.calibration import Calibration
@@ -34,13 +36,14 @@ from ..model.steps.double_names import steps_for
 from ..model.steps.old_scores import OldScores
 from ..model.steps.step import MentionStep
 
-# %% ../../nbs/src/learn/training.ipynb #6b107859
+# %% ../../nbs/src/learn/training.ipynb #6c4c7250
 TEACHERS = {
     "old model": "te_ner.learn.teachers.per_corpus:old_model",
     "corpus": "te_ner.learn.teachers.per_corpus:corpus_teacher",
     "corpus by sequences": "te_ner.learn.teachers.joint:sequence_teacher",
     "joint": "te_ner.learn.teachers.joint:joint_teacher",
     "answers": "te_ner.learn.teachers.answers:span_teacher",
+    "name": "te_ner.learn.teachers.language_model.teacher:name_teacher",
     "tagger": "te_ner.learn.teachers.tagger:tagger_teacher",
 }
 TARGET_STEPS = {
@@ -54,6 +57,7 @@ TARGET_STEPS = {
     "bound": "te_ner.learn.targets.subtypes:within_bounds",
     "old belief": "te_ner.learn.targets.answers:old_belief",
     "answers": "te_ner.learn.targets.answers:answered",
+    "names": "te_ner.learn.targets.answers:answered",
     "thin": "te_ner.learn.targets.answers:thinned",
     "pieces": "te_ner.learn.targets.pieces:in_pieces",
 }
@@ -92,8 +96,10 @@ def old_predictions(data: Data, old: Teacher | None) -> list[Corpus]:
     texts = list(chain(*data.dev)) or list(plain)
     return [Corpus(tagged(data.space, old, texts), old.types).relabel(rest)]
 
-# %% ../../nbs/src/learn/training.ipynb #05f2b40e
-def mention_steps(plan: Plan, judge: Teacher) -> tuple[MentionStep, ...]:
+# %% ../../nbs/src/learn/training.ipynb #9834f481
+def mention_steps(
+    plan: Plan, judge: Teacher, opinions: Sequence[MentionStep] = ()
+) -> tuple[MentionStep, ...]:
     "`judge` stands for the student on the dev data."
     data, old = plan.data, plan.data.old
     calibration = calibrate(data.space, judge, data.dev)
@@ -104,9 +110,9 @@ def mention_steps(plan: Plan, judge: Teacher) -> tuple[MentionStep, ...]:
         for step in theirs:
             if isinstance(step, Calibration):
                 calibration = with_old(calibration, data.space, data.dev, step, old.becomes)
-    return calibration, *old_scores, *steps_for(data.splitter), *(old.inherited if old else ())
+    return calibration, *old_scores, *opinions, *steps_for(data.splitter), *(old.inherited if old else ())
 
-# %% ../../nbs/src/learn/training.ipynb #afff0457
+# %% ../../nbs/src/learn/training.ipynb #ba5ce0e2
 @dataclass(frozen=True)
 class Result:
     plan: Plan
@@ -114,6 +120,7 @@ class Result:
     targets: Targets
     student: Trained
     predictor: Predictor  # the student, with its steps
+    opinions: Sequence[MentionStep] = ()  # those of them that were fitted to the training data
 
     @property
     def trained(self) -> list[Trained]:
@@ -128,15 +135,11 @@ def train(trainer: Trainer) -> Result:
     dev = data.dev if plan.start.stacked else [*data.dev, *old_predictions(data, encoder.old)]
     make = partial(new_student, encoder, plan)
     student = trainer.fit("Student", make, targets, LOSSES[plan.recipe.loss], plan.student, dev)
-    return Result(
-        plan,
-        teachers,
-        targets,
-        student,
-        student.predictor.followed_by(*mention_steps(plan, student.predictor)),
-    )
+    opinions = second_opinion(trainer, targets, student.predictor.tag)
+    predictor = student.predictor.followed_by(*mention_steps(plan, student.predictor, opinions))
+    return Result(plan, teachers, targets, student, predictor, opinions)
 
-# %% ../../nbs/src/learn/training.ipynb #ab293367
+# %% ../../nbs/src/learn/training.ipynb #722f4206
 def describe(result: Result, others: Sequence[Trained] = ()) -> dict[str, Any]:
     "The `settings` of a tagger. `others` were trained for the checks."
     plan, student = result.plan, result.student.network
@@ -150,6 +153,8 @@ def describe(result: Result, others: Sequence[Trained] = ()) -> dict[str, Any]:
         "precision": str(fast_dtype(student.device)).removeprefix("torch."),
         "kept_epochs": {network.title: network.history.kept for network in networks},
     }
+    if any(step.slow for step in result.predictor.steps):
+        facts["asks"] = LANGUAGE_MODEL
     if old := plan.data.old:
         facts["from"] = {"name": old.name, "types": list(old.types), "stacked": plan.start.stacked}
     return stored(plan) | facts

@@ -6,18 +6,19 @@
 __all__ = ['MANIFEST', 'REPORT', 'CARD', 'UNNAMED', 'open_manifest', 'counts_from', 'scores_from', 'write_folder', 'write_onnx',
            'with_folder_name', 'examples_path', 'write_examples', 'check_export', 'check_export_to']
 
-# %% ../../nbs/src/model/folder.ipynb #d503d7a5
+# %% ../../nbs/src/model/folder.ipynb #adad405f
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..data.readers.reading import check_choice
-from ..errors import InputError, Origin
+from ..errors import DataWarning, InputError, Origin
 from ..evaluate.counts import Recall, from_dict
 from ..evaluate.scoring import Counts, Scores
 from . import history
@@ -87,13 +88,19 @@ def write_folder(
     with saving(folder, MANIFEST, content, documents) as staged:
         network |= fill(staged)
 
-# %% ../../nbs/src/model/folder.ipynb #373e6853
+# %% ../../nbs/src/model/folder.ipynb #3642ab10
 def write_onnx(tagger: "Tagger", folder: StrPath, int8: bool) -> None:
     network = tagger._predictor.network
     if not hasattr(network, "windower"):
         raise InputError("a spaCy pipeline cannot be exported to ONNX; export what expand makes of it")
     from te_ner.model.onnx.export import export  # starts torch
 
+    steps = tuple(step for step in tagger._predictor.steps if not step.slow)
+    if len(steps) < len(tagger._predictor.steps):
+        cause = "the export does not ask the language model, so its types can differ from this tagger's"
+        warnings.warn(f"{cause}. To keep some of what that adds, distil first", DataWarning, stacklevel=3)
+        settings = {key: value for key, value in tagger.settings.items() if key != "asks"}
+        tagger = replace(tagger, _predictor=replace(tagger._predictor, steps=steps), settings=settings)
     write_folder(tagger, folder, lambda staged: export(network, staged, int8), tagger._documents)
 
 # %% ../../nbs/src/model/folder.ipynb #f8061879

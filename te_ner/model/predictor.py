@@ -22,7 +22,7 @@ from .rules import within_rules
 from .steps.step import MentionStep, Output, mentions
 from ..support.progress import progress_bar
 
-# %% ../../nbs/src/model/predictor.ipynb #d20d1ac4
+# %% ../../nbs/src/model/predictor.ipynb #42b75d3b
 _Step = TypeVar("_Step", bound=MentionStep)
 
 
@@ -60,7 +60,8 @@ class Predictor:
     def read(self, sentences: Sequence[Sentence], bar: tqdm | None = None) -> Output:
         "The network's output for the words that `sentences` have."
         own, inner = np.split(self.network.word_log_probs(sentences, bar), [len(self.space)], axis=1)
-        return Output(self.space, sentences, within_rules(self.space, self.splitter, sentences, own), inner)
+        log_probs = within_rules(self.space, self.splitter, sentences, own)
+        return Output(self.space, sentences, log_probs, inner, str(getattr(self.network, "device", "cpu")))
 
     def log_probs(self, sentences: Sequence[Sentence]) -> np.ndarray:
         return self.read(sentences).log_probs

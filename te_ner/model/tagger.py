@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entity', 'Entities', 'as_sentences', 'with_threshold', 'to_files', 'from_files', 'Tagger']
 
-# %% ../../nbs/src/model/tagger.ipynb #d3727cde
+# %% ../../nbs/src/model/tagger.ipynb #18789e92
 import os
 import reprlib
 import tempfile
@@ -142,7 +142,7 @@ def from_files(files: dict[str, bytes], device: str, source: Path | None) -> "Ta
     tagger._predictor.network.folder = source
     return tagger
 
-# %% ../../nbs/src/model/tagger.ipynb #0374e265
+# %% ../../nbs/src/model/tagger.ipynb #02770d89
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."

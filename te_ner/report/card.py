@@ -28,7 +28,7 @@ def is_on_hub(name: str) -> bool:
 def model_name(name: str) -> str:
     return as_literal(name if is_on_hub(name) else Path(name).name or name)
 
-# %% ../../nbs/src/report/card.ipynb #8d32e8d4
+# %% ../../nbs/src/report/card.ipynb #bdaa8bd3
 _MODEL = """\
 ---
 pipeline_tag: token-classification
@@ -55,6 +55,12 @@ It is a small trained head over the first layers of {{ settings.encoder|model }}
 {% if source and not builds_on_old %}
 It learned {{ source.types|map("literal")|join(", ") }} from the predictions of {{ source.name|model }}.
 {% endif %}
+{% if settings.get("asks") %}
+While it predicts, it asks {{ settings.asks|literal }} about its mentions. That model is not in this folder.
+{% endif %}
+{% if settings.get("named") %}
+It learned {{ settings.named|map("literal")|join(", ") }} from a language model, with no labels.
+{% endif %}
 
 ```python
 from te_ner import Tagger
@@ -70,7 +76,7 @@ It needs the `te_ner` package: a `transformers` pipeline cannot run it.
 {% endif %}
 """
 
-# %% ../../nbs/src/report/card.ipynb #c5cb5306
+# %% ../../nbs/src/report/card.ipynb #644f1049
 _SCORES = """
 ## Scores
 
@@ -109,6 +115,7 @@ Not scored, because no dev file labels them: {{ scores.unscored|map("literal")|j
 {% endif %}
 {% else %}
 It was not scored: {{ "chosen texts are no fair test" if selected else
+   "nothing labels a type that was only named" if settings.get("named") else
    "there were too few sentences to hold any out" }}.
 {% endif %}
 """

@@ -13,7 +13,7 @@ from .facts import Details, Summary
 from .layout import render
 from .mentions import MISTAKES
 
-# %% ../../nbs/src/report/page.ipynb #5e809777
+# %% ../../nbs/src/report/page.ipynb #ee5c8ecc
 _NEW = """
 <header><h1>{{ UNNAMED|safe }}</h1>
 <p class="note">Trained on <time>{{ date }}</time>. It finds {{ types|length|n("type") }} of entity.
@@ -23,7 +23,13 @@ _NEW = """
 {% if grades %}<p class="note">F1 is out of 100, on {{ new_measured_on }}.
 Other kinds of text may score much lower.</p>
 {% endif %}
+{% for name, x in settings.get("named", {}).items() %}
+<p>{{ name }} was learned from its name alone. In the training text, it has {{ x.found|n }} of
+{{ x.among|n(x.parent ~ " mention") }}.</p>
+{% endfor %}
 {% if selected %}<p>The texts for {{ names(selected, 4) }} were chosen, so a score on them would mislead.</p>
+{% endif %}
+{% if selected or settings.get("named") %}
 <p id="checked">To estimate precision, check some of the tagger’s finds, drawn at random: on the page after
 “Finish”, or with <code>te-ner label --check</code>. Recall takes fully labelled random texts, and
 <code>te-ner evaluate</code>.</p>{% endif %}
@@ -97,7 +103,7 @@ the training sentences do not mark as that type:</p>
 {% endmacro %}
 """
 
-# %% ../../nbs/src/report/page.ipynb #0ae03163
+# %% ../../nbs/src/report/page.ipynb #ec8623f7
 _SCORES = """
 {% macro score_row(name, role, x) %}
 <tr><td>{{ name }}</td><td class="left">{{ role }}</td><td>{{ x.gold|n }}</td>
@@ -128,6 +134,7 @@ so precision may run high.</p>
 {% endif %}
 {{ limits() }}
 {% else %}<p>{{ "Chosen texts are not held out" if selected else
+"Nothing labels a type that was only named" if settings.get("named") else
 "There were too few sentences to hold any out" }}.
 Scores need a <code>--dev</code> file.</p>
 {% endif %}

@@ -70,7 +70,7 @@ def _fold_models(
             yield result.predictor, gather(part, seen, ready)
             bar.update()
 
-# %% ../../../nbs/src/learn/checks/cross_validation.ipynb #4d64a115
+# %% ../../../nbs/src/learn/checks/cross_validation.ipynb #bbd459f3
 class Judged(NamedTuple):
     "A result, ready to be scored."
 
@@ -91,7 +91,7 @@ def cross_validate(trainer: Trainer, result: Result, before: Mapping[Types, Teac
         t: OutOfFold(data.space.view(t)[0], data.folds, [x[t] for x in (*teachers, before)]) for t in seen
     }
     plan = replace(result.plan, data=replace(data, dev=data.scored))
-    predictor = replace(result.predictor, steps=mention_steps(plan, judge))
+    predictor = replace(result.predictor, steps=mention_steps(plan, judge, result.opinions))
     return Judged(replace(result, plan=plan, predictor=predictor), judge, {**before, **models})
 
 # %% ../../../nbs/src/learn/checks/cross_validation.ipynb #95285b54

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['checked_tagger']
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #eac23c0d
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #fc79f519
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,6 +21,7 @@ from .baseline import Prediction, baseline, predictions, scores_before
 from .collisions import colliding
 from .cross_validation import Judged, cross_validate, validation
 from .lost_types import forgotten, never_predicted
+from .named import named_counts, seems_absent
 from .shortfalls import only_answers, too_short, unguided
 from .swallowing import swallowing
 from .word_list import looks_listed, word_lists
@@ -121,7 +122,7 @@ def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) ->
     confusions = Confusions(data.dev, (judged.judge.tag(corpus.sentences) for corpus in data.dev))
     return Details(confusions, _finds(result), curves, data.contradictions, notes)
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #365fc07b
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #57c4fa00
 def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[Caution]:
     data, tag = result.plan.data, result.predictor.tag
     taught = [name for spec in result.teachers if spec.kind == "answers" for name in spec.types]
@@ -129,6 +130,7 @@ def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[
         too_short(result.plan.settings.epochs, result.student, result.trained),
         only_answers(data),
         unguided(data.selected, taught),
+        seems_absent(tagger.settings.get("named", {})),
         word_lists(data.train, tagger.validation),
         never_predicted(data.train, tagger.validation, tag),
         forgotten(tagger.settings["from"], data.train, found) if data.old else (),
@@ -156,12 +158,14 @@ def _from_reading(data: Data) -> Iterator[Caution]:
     )
     yield from map(Caution, in_brief(twins))
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #54c6ad37
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #0a6acf7b
 def _settings(judged: Judged, others: Sequence[Trained], old: Teacher | None) -> dict[str, Any]:
     data, settings = judged.result.plan.data, describe(judged.result, others)
     if data.crossed:
         settings["folds"] = len(set(data.folds.values()))
         settings["cross_validated"] = [data.sources[i]["name"] for i in data.crossed]
+    if data.named:
+        settings["named"] = named_counts(data, judged.result.predictor.tag)
     if old:
         agreement = pooled_scores(old_predictions(data, old), (), judged.judge.tag)
         settings["from"]["agreement"] = agreement.to_dict()["types"]

@@ -59,7 +59,7 @@ def _mentions(result: Result) -> dict[str, int]:
     begun = dict(zip(space.labels, np.bincount(log_g.argmax(1), minlength=len(space))[1::2].tolist()))
     return {name: sum(n for label, n in begun.items() if name in label) for name in space.types}
 
-# %% ../../../nbs/src/learn/distil/training.ipynb #4774e7bc
+# %% ../../../nbs/src/learn/distil/training.ipynb #a8df20ee
 def taught_by(
     teacher: Tagger,
     texts: Sequence[Sentence],
@@ -81,7 +81,7 @@ def taught_by(
         encoder = Encoder(torch.device(plan.device), start, None, tagger=old)
         result = train(Trainer(plan, encoder, progress, run))
     calibration = inherited(result.student.predictor, old, old.cut(held), said)
-    steps = [step for step in old.steps if not step.rescores]
+    steps = [step for step in old.steps if not step.rescores and not step.slow]
     settings: dict[str, Any] = describe(result) | {"method": "distil", "rerun": None, "auto": None}
     student = Tagger(result.student.predictor.followed_by(calibration, *steps), teacher.taxonomy, settings)
     taught = _mentions(result)

@@ -88,7 +88,7 @@ def load_encoder(plan: Plan) -> Encoder:
         frozen = (taken or FrozenEncoder(pretrained, device)) if plan.heads else None
     return Encoder(device, pretrained, frozen, old)
 
-# %% ../../../nbs/src/learn/fit/encoder.ipynb #71487035
+# %% ../../../nbs/src/learn/fit/encoder.ipynb #4b63bef5
 def new_teacher(encoder: Encoder, space: LabelSpace) -> Network:
     if encoder.frozen:
         return FrozenNetwork(encoder.frozen, space)
@@ -97,7 +97,7 @@ def new_teacher(encoder: Encoder, space: LabelSpace) -> Network:
 
 def new_head(encoder: Encoder, plan: Plan) -> Network:
     if encoder.old and plan.start.stacked:
-        learned = sorted({name for corpus in plan.data.train for name in corpus.types})
+        learned = sorted({name for corpus in plan.data.train for name in corpus.types}.union(plan.data.named))
         return StackedNetwork(encoder.old.network, plan.data.space, learned)
     return new_teacher(encoder, plan.data.space)
 

@@ -63,7 +63,7 @@ def whole_number(value: object, what: str, low: int) -> int:
         raise InputError(f"{what} must be a whole number, {low} or more and under 2**32, not {value!r}")
     return int(value)
 
-# %% ../../../nbs/src/learn/prepare/settings.ipynb #7cc2b131
+# %% ../../../nbs/src/learn/prepare/settings.ipynb #3f4702f7
 @dataclass(frozen=True)
 class Settings:
     "What the user asked for. `None` leaves the choice to us."
@@ -78,6 +78,7 @@ class Settings:
     device: str | None = None
     auto: Auto = Auto()
     folds: int | None = None
+    second_opinion: bool = True
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

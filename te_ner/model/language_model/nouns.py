@@ -12,20 +12,24 @@ from scipy.special import logsumexp
 from ...data.corpus import Sentence, Span
 from .cloze import LanguageModel
 
-# %% ../../../nbs/src/model/language_model/nouns.ipynb #4874045d
+# %% ../../../nbs/src/model/language_model/nouns.ipynb #3c1ffe45
 _VAGUE = "person human man entity thing organization object other".split()
 
 
 def noun_scores(model: LanguageModel, states: np.ndarray, noun: str) -> np.ndarray:
     "s for each state."
     to_pieces = model.pretrained.windower.pieces
-    definition = Sentence.from_text(f"X is a {noun}")
-    (defined,) = model.log_probs(model.states([(definition, Span(0, 1, ("X",)))], keep=False))
+    words = noun.split()
+    definitions = [
+        (Sentence.from_tokens(["X", "is", "a", *words]), Span(0, 1, ("X",))),
+        (Sentence.from_tokens(["The", *words, "X"]), Span(len(words) + 1, len(words) + 2, ("X",))),
+    ]
+    defined = model.log_probs(model.states(definitions, keep=False)).mean(0)
 
     def mean_score(pieces: list[int]) -> np.ndarray:
         return (model.log_probs(states, pieces) - defined[pieces]).mean(1)
 
-    pieces = [piece for word in noun.split() for piece in to_pieces(word)]
+    pieces = [piece for word in words for piece in to_pieces(word)]
     if len(pieces) == 1:
         return mean_score(pieces)
     vague = {to_pieces(word)[0] for word in _VAGUE}

@@ -18,7 +18,7 @@ from ...data.labels import LabelSpace
 from ...errors import InputError
 from ..decode import decode
 
-# %% ../../../nbs/src/model/steps/step.ipynb #d79cf1c2
+# %% ../../../nbs/src/model/steps/step.ipynb #2af66f1f
 class Output(NamedTuple):
     "What a network makes of some texts."
 
@@ -26,8 +26,9 @@ class Output(NamedTuple):
     sentences: Sequence[Sentence]  # cut into the model's words
     log_probs: np.ndarray  # words by tags
     inner: np.ndarray  # words by the tags of each model inside the network, oldest first
+    device: str = "cpu"  # on which the network ran
 
-# %% ../../../nbs/src/model/steps/step.ipynb #d55ec916
+# %% ../../../nbs/src/model/steps/step.ipynb #dffe545c
 @dataclass(frozen=True)
 class MentionStep:
     "Changes the mentions that were found. Its fields are plain data."
@@ -35,6 +36,7 @@ class MentionStep:
     kind: ClassVar[str]  # its name in `STEPS`
     rescores: ClassVar[bool] = False
     inherited: ClassVar[bool] = False
+    slow: ClassVar[bool] = False
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
         raise NotImplementedError
@@ -58,11 +60,12 @@ def mentions(output: Output, steps: Iterable[MentionStep]) -> list[Sentence]:
         tagged = step(tagged, output)
     return tagged
 
-# %% ../../../nbs/src/model/steps/step.ipynb #226992db
+# %% ../../../nbs/src/model/steps/step.ipynb #38922a07
 STEPS = {
     "calibration": "te_ner.model.steps.calibration:Calibration",
     "old scores": "te_ner.model.steps.old_scores:OldScores",
     "double names": "te_ner.model.steps.double_names:DoubleNames",
+    "second opinion": "te_ner.model.steps.second_opinion:SecondOpinion",
     "corrections": "te_ner.model.steps.corrections:Corrections",
     "thresholds": "te_ner.model.steps.thresholds:Thresholds",
 }
