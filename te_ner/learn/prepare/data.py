@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Data', 'check', 'divide', 'prepare', 'case_twins', 'in_brief', 'arrange', 'unsearched', 'new_subtypes', 'with_text']
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #e599a7f8
+# %% ../../../nbs/src/learn/prepare/data.ipynb #c60d75aa
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,6 +23,7 @@ from ...data.splitting.recut import for_training
 from ...data.splitting.splitter import Splitter
 from ...errors import DataWarning, InputError, Origin
 from ...evaluate.scoring import check_gold
+from .added import named_types, parse_added, with_added
 from .folds import deal, small_corpora
 from .old_model import OldModel, inherit
 from .passes import merge_passes
@@ -30,7 +31,7 @@ from .validation import fair_part, hold_out, without
 from ...support.display import counted, some
 from ...taxonomy import Taxonomy, check_corpus_keys
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #9e1fda8f
+# %% ../../../nbs/src/learn/prepare/data.ipynb #120d71cd
 @dataclass(frozen=True)
 class Data:
     "Data that is ready to train on."
@@ -47,6 +48,7 @@ class Data:
     splitter: Splitter = Splitter()  # by which all raw text here is cut
     crossed: Sequence[int] = ()  # which of `train` are cross-validated
     folds: Mapping[str, int] = field(default_factory=dict)  # of their texts
+    named: tuple[str, ...] = ()  # the types that no corpus labels, and that their names teach
 
     @property
     def scored(self) -> list[Corpus]:
@@ -71,28 +73,31 @@ class Data:
 
     @property
     def partial(self) -> bool:
-        "Whether any text lacks the annotation of a type that a corpus has."
+        "Whether any text lacks the annotation of a type that a corpus has, or that is named."
         corpora = *self.train, *self.merged
-        return len({corpus.types for corpus in corpora}) > 1 or not all(map(is_complete, corpora))
+        differ = len({corpus.types for corpus in corpora}) > 1
+        return differ or bool(self.named) or not all(map(is_complete, corpora))
 
 # %% ../../../nbs/src/learn/prepare/data.ipynb #683664a1
 def _source(corpus: Corpus) -> dict[str, Any]:
     facts = {"fingerprint": corpus.fingerprint(), "sentences": len(corpus), "types": list(corpus.types)}
     return {"name": Path(corpus.name).name} | facts
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #600e4feb
-def _label_space(corpora: Sequence[Corpus], old: OldModel | None, taxonomy: Taxonomy) -> LabelSpace:
+# %% ../../../nbs/src/learn/prepare/data.ipynb #55f151e9
+def _label_space(
+    corpora: Sequence[Corpus], old: OldModel | None, taxonomy: Taxonomy, named: Sequence[str] = ()
+) -> LabelSpace:
     if empty := [corpus for corpus in corpora if not corpus.types]:
         cause = "it has no entity, so list the types that were looked for in a taxonomy file"
         raise InputError(cause, Origin(empty[0].name))
     types = [name for source in [*corpora, old] if source is not None for name in source.types]
-    space = LabelSpace(taxonomy.joint_labels(types))
+    space = LabelSpace(taxonomy.joint_labels([*types, *named]))
     for corpus in corpora:
         space.annotated(corpus)
         allowed_tags(space, corpus.select(i for i, sentence in enumerate(corpus) if not is_plain(sentence)))
     return space
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #17398f4b
+# %% ../../../nbs/src/learn/prepare/data.ipynb #949fc004
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
 
@@ -102,21 +107,34 @@ def _check_words(corpora: Sequence[Corpus], cause: str) -> None:
         raise InputError(cause, Origin(empty[0].name))
 
 
-def check(corpora: Sequence[Corpus], taxonomy: Taxonomy, dev: Sequence[Corpus], old: OldModel | None) -> Data:
+def check(
+    corpora: Sequence[Corpus],
+    taxonomy: Taxonomy,
+    dev: Sequence[Corpus],
+    old: OldModel | None,
+    add: Iterable[str] = (),
+) -> Data:
     "Check the data, or raise `InputError`."
-    if not corpora:
+    added = parse_added(add)
+    if not corpora and not added:
         raise InputError("there is no corpus to train on")
+    if not corpora and not old:
+        raise InputError("--add needs a model (--from) or a corpus that has the parent type")
+    taxonomy = with_added(taxonomy, added)
     check_corpus_keys(taxonomy, [*corpora, *dev])
     if old:
         old, taxonomy = inherit(old, taxonomy)
     elif taxonomy.model:
         _warn("the rules under [model] are not used: no model stands in for a corpus")
     corpora, dev = [taxonomy.apply(corpus) for corpus in corpora], [taxonomy.apply(corpus) for corpus in dev]
-    space = _label_space(corpora, old, taxonomy)
+    named = named_types(added, old.types if old else (), {name for x in corpora for name in x.types})
+    space = _label_space(corpora, old, taxonomy, named)
     for corpus in dev:
         check_gold(corpus, space.types)
     _check_words(corpora, "it has no words to train on")
-    return Data(space, taxonomy, corpora, dev, list(map(_source, corpora)), corpora, not dev, old)
+    return Data(
+        space, taxonomy, corpora, dev, list(map(_source, corpora)), corpora, not dev, old, named=named
+    )
 
 # %% ../../../nbs/src/learn/prepare/data.ipynb #759870ba
 def divide(data: Data, seed: int, folds: int) -> Data:
@@ -207,10 +225,10 @@ def unsearched(data: Data) -> list[str]:
         if complete[name] < 20
     )
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #4d61d625
+# %% ../../../nbs/src/learn/prepare/data.ipynb #a08d9589
 def new_subtypes(data: Data) -> dict[str, str]:
     "Each new subtype, and its parent. Parents come before their subtypes."
-    settled = *(data.old.types if data.old else ()), *data.selected
+    settled = *(data.old.types if data.old else ()), *data.selected, *data.named
     names = sorted(data.space.types, key=lambda name: len(ancestors(data.space, name)))
     parents = {name: parent_of(data.space, name) for name in names if name not in settled}
     return {name: parent for name, parent in parents.items() if parent}
