@@ -129,7 +129,12 @@ def test_the_second_opinion_is_inherited_but_neither_distilled_nor_exported(old,
         exported = tagger.export(tmp_path / "onnx")
     with warnings.catch_warnings(action="ignore"):
         student = distil(tagger, TEXTS, layers=1, epochs=1, device="cpu", progress=False)
-        later = expand(corpus_of(["it rained in [Lund]LOC", *lines(MUSIC, names=["Lars"])]), from_model=tagger, checks=False, **QUICK)
+        later = expand(
+            corpus_of(["it rained in [Lund]LOC", *lines(MUSIC, names=["Lars"])]),
+            from_model=tagger,
+            checks=False,
+            **QUICK,
+        )
     taught = student.settings["distil"]["mentions"]
     assert taught["politician"] < 0.6 * taught["PER"]
     assert not any(step.slow for model in (exported, student) for step in model._predictor.steps)
