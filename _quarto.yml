@@ -243,6 +243,8 @@ website:
                   - src/support/cache/checkpoints.ipynb
                   - src/learn/training.ipynb
                   - src/learn/correcting.ipynb
+                  - src/learn/remembering.ipynb
+                  - src/learn/lessons.ipynb
                   - src/learn/checks/baseline.ipynb
                   - src/learn/checks/lost_types.ipynb
                   - src/learn/checks/swallowing.ipynb

@@ -66,6 +66,52 @@ def test_the_same_mistake_on_the_same_name_goes_in_other_texts(old):
     ]
 
 
+def test_a_name_matches_whole_words_only(old):
+    new = fixed(old, "[Asa]PERSON met [Ido]PERSON")
+
+    def people(text):
+        return [name for name, label in found(new, text) if label == "PERSON"]
+
+    assert people("Asa met Ido") == ["Asa", "Ido"] and people("Asa met nobody")[0] == "Asa"
+    for text in ("As a met I do", "As a rule I do"):
+        assert found(new, text) == found(old, text)
+
+
+def test_a_common_word_that_the_network_found_needs_two_corrections(old):
+    once = fixed(old, "[Mira Osk]PERSON left Lund")
+    twice = fixed(once, "[Mira Osk]PERSON left Lund .")
+    assert [("Lund", "LOCATION") in found(x, f"{TEXT} . .") for x in (old, once, twice)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+@pytest.fixture(scope="module")
+def guidelines(train, toy):
+    """A tagger, and texts under guidelines by which every company is a place."""
+    tagger = train(toy.full, toy.taxonomy, checks=False)
+    other = toy.full.relabel({name: [name.replace("COMPANY", "LOCATION")] for name in toy.full.types})
+    return tagger, replace(other, types=toy.full.types)
+
+
+def test_a_systematic_mistake_is_learned_and_the_corrected_texts_stay_right(guidelines, toy):
+    tagger, other = guidelines
+    first, second, unseen = (other.select(range(start, len(other), 3)) for start in range(3))
+    new = expand(from_model=tagger, corrections=first, progress=False)
+    assert new.settings["corrections"]["weight"] > 0 == new.settings["corrections"]["left"]
+    before, after = (x.evaluate(unseen).types["COMPANY"].predicted for x in (tagger, new))
+    assert after < 0.2 * before
+    later = expand(from_model=new, corrections=toy.full.select(range(1, len(other), 3)), progress=False)
+    assert later.evaluate(first).f1 == 1 > later.evaluate(second).f1
+
+
+def test_texts_that_show_no_pattern_leave_the_network_as_it_is(guidelines, toy):
+    tagger, _ = guidelines
+    new = expand(from_model=tagger, corrections=toy.full.select(range(30)), progress=False)
+    assert new.settings["corrections"]["weight"] == 0 and new._predictor.network is tagger._predictor.network
+
+
 def test_a_name_that_is_mostly_right_changes_in_its_own_text_only(old):
     texts = [f"{TEXT}{' .' * n}" for n in range(4)]
     right = [replace(sentence, looked_for=None) for sentence in old.annotate(texts[1:3])]
@@ -103,8 +149,10 @@ def test_what_cannot_be_a_correction_is_refused(old):
         expand(corrections=FIX)
     with pytest.raises(InputError, match="the model has no type DRUG.*give the file as a corpus"):
         fixed(old, "took [x]DRUG")
-    with pytest.raises(InputError, match="train nothing"):
-        expand(from_model=old, corrections=FIX, epochs=3)
+    with pytest.raises(InputError, match="take no --dev"):
+        expand(from_model=old, corrections=FIX, dev=FIX)
+    with pytest.raises(InputError, match="an export cannot train"):
+        expand(from_model=FORMATS / "tagger-1-onnx", corrections=FIX, epochs=3)
 
 
 def test_corrections_given_as_a_corpus_get_a_hint(train, old):

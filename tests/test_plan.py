@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,10 @@ import pytest
 from helpers import corpus_of
 
 from te_ner import DataWarning, InputError, Tagger, expand, write_corpus
+from te_ner.learn.expand import plan_for
 from te_ner.learn.fit import loop
+from te_ner.learn.prepare.data import check
+from te_ner.learn.prepare.settings import Settings
 
 OLD = corpus_of([f"[{a}]PER visited {b}" for a in "MJAT" for b in "abc"], name="old")
 NEW = corpus_of([f"{a} took [{b}]DRUG" for a in "MJ" for b in "xyz"], name="new")
@@ -99,3 +103,30 @@ def test_many_rare_types_draw_few_warnings(train):
     rare = corpus_of(f"took [{i}]T{i}" for i in range(40))
     found = [text for text in messages(lambda: train(rare, epochs=1)) if "never predicts" in text]
     assert len(found) == 5 and "more warnings like this" in found[-1]
+
+
+def test_one_selected_answer_among_gold_records_leaves_them_scored(train, toy):
+    gold = toy.corpora[1].select(range(60))
+    answer = replace(toy.corpora[1].sentences[60], extra={"te_ner": 1})
+    mixed = replace(gold, sentences=[*gold, answer])
+    for folds in (1, 2):
+        data = plan_for(check([toy.corpora[0], mixed], toy.taxonomy, [], None), Settings(folds=folds)).data
+        assert answer in data.train[1].sentences and answer not in data.scored[1].sentences
+        assert len(data.scored[1]) == {1: 6, 2: 60}[folds] and not data.selected
+    scores = train(mixed, folds=2, epochs=2).validation
+    assert scores.micro.gold == sum(len(sentence.spans) for sentence in gold)
+
+
+def test_a_gpu_changes_nothing_that_is_planned(toy, monkeypatch):
+    data = check([corpus.select(range(25)) for corpus in toy.corpora], toy.taxonomy, [], None)
+    on_cpu = plan_for(data, Settings())
+    monkeypatch.setattr("te_ner.model.networks.device.pick_device", lambda name: "cuda")
+    on_gpu = plan_for(data, Settings())
+    assert on_gpu == replace(on_cpu, device="cuda", data=on_gpu.data) and on_gpu.recipe.loss == "sequence"
+    assert on_gpu.data.folds == on_cpu.data.folds and list(map(len, on_gpu.data.scored)) == [25, 25]
+
+
+def test_skipping_the_checks_trains_the_same_weights(train, low_floor):
+    checked, unchecked = (train([OLD, NEW], folds=2, checks=checks) for checks in (True, False))
+    assert weights(checked) == weights(unchecked)
+    assert checked.validation.micro.gold and not unchecked.validation.micro.gold and not unchecked._examples

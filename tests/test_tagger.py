@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from helpers import corpus_of
 
-from te_ner import InputError, Tagger
+from te_ner import InputError, Tagger, Taxonomy
 from te_ner.model.networks.device import pick_device
 from te_ner.model.privacy import public_settings
 
@@ -153,3 +154,12 @@ def test_every_method_trains_in_bfloat16(train, toy, monkeypatch, method, mode):
     tagger = train(corpora, toy.taxonomy, dev=dev, method=method, mode=mode, epochs=2)
     assert torch.bfloat16 in formats
     assert np.allclose(np.exp(tagger._predictor.log_probs(toy.test.sentences[:3])).sum(1), 1, atol=1e-4)
+
+
+def test_a_plain_threshold_falls_back_to_the_parent(train):
+    lines = [f"[Ada]PER{'+POL' if i % 5 < 3 else ''} left" for i in range(200)]
+    tagger = train(
+        corpus_of(lines), Taxonomy({"PER": ["POL"]}), dev=corpus_of(f"{x} ." for x in lines), epochs=12
+    )
+    (whole,), (kept,) = tagger.predict("Ada left"), tagger.predict("Ada left", threshold=0.8)
+    assert (whole.label, kept.label) == ("PER:POL", "PER") and whole.score < 0.8 < kept.score

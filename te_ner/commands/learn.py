@@ -70,16 +70,21 @@ _Encoder = Annotated[
     str | None, Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}.")
 ]
 
-# %% ../../nbs/src/commands/learn.ipynb #3540e154
+# %% ../../nbs/src/commands/learn.ipynb #e14a7af5
 def _corrections_text(facts: dict[str, Any]) -> str:
-    lines = [
-        f"The tagger remembers {counted(facts['remembered'], 'correction')}, and applies each to its name."
-    ]
-    if "mistakes" in facts:
-        mistakes, texts = counted(facts["mistakes"], "mistake"), counted(facts["texts"], "text")
-        shown = f"{facts['name']} shows {mistakes} in {texts}"
-        lines.insert(0, f"{shown}, and the new tagger makes {facts['left']:,} of them.")
-    return "\n".join([*lines, "What that does on other text is not measured here: te-ner compare shows it."])
+    mistakes, texts = counted(facts["mistakes"], "mistake"), counted(facts["texts"], "text")
+    if facts["weight"]:
+        learned = "It has learned from them, so it also changes other names."
+    else:
+        learned = (
+            "Its network is unchanged: it is an export, or these texts show no pattern that holds in others."
+        )
+    left, remembered = facts["left"], counted(facts["remembered"], "correction")
+    return (
+        f"{facts['name']} shows {mistakes} in {texts}, and the new tagger makes {left:,} of them.\n"
+        f"The tagger remembers {remembered}. {learned}\n"
+        "To see what that does on other text, give both taggers to te-ner compare."
+    )
 
 
 @app.command("expand")

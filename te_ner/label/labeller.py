@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Labeller']
 
-# %% ../../nbs/src/label/labeller.ipynb #87a998fe
+# %% ../../nbs/src/label/labeller.ipynb #8eb4f5dc
 import os
 import sys
 import webbrowser
@@ -31,8 +31,8 @@ from .new_types import NewType, new_types
 from .outcome import Outcome
 from .review import advice, disputes
 from .state import LabellingState
-from ..learn.expand import expand, open_old_model
-from ..learn.prepare.old_model import OldModel
+from ..learn.expand import expand
+from ..learn.prepare.old_model import OldModel, open_old_model
 from ..model.folder import MANIFEST
 from ..model.tagger import Tagger, as_sentences
 from ..support.display import printable, some

@@ -88,7 +88,7 @@ def load_encoder(plan: Plan) -> Encoder:
         frozen = (taken or FrozenEncoder(pretrained, device)) if plan.heads else None
     return Encoder(device, pretrained, frozen, old)
 
-# %% ../../../nbs/src/learn/fit/encoder.ipynb #4b63bef5
+# %% ../../../nbs/src/learn/fit/encoder.ipynb #d6df9aa1
 def new_teacher(encoder: Encoder, space: LabelSpace) -> Network:
     if encoder.frozen:
         return FrozenNetwork(encoder.frozen, space)
@@ -98,7 +98,11 @@ def new_teacher(encoder: Encoder, space: LabelSpace) -> Network:
 def new_head(encoder: Encoder, plan: Plan) -> Network:
     if encoder.old and plan.start.stacked:
         learned = sorted({name for corpus in plan.data.train for name in corpus.types}.union(plan.data.named))
-        return StackedNetwork(encoder.old.network, plan.data.space, learned)
+        head = StackedNetwork(encoder.old.network, plan.data.space, learned)
+        if set(learned) <= set(encoder.old.types):  # it only adjusts the old model, so it starts as no change
+            head.output.weight.data.zero_()
+            head.output.bias.data.zero_()
+        return head
     return new_teacher(encoder, plan.data.space)
 
 # %% ../../../nbs/src/learn/fit/encoder.ipynb #7d7856a2

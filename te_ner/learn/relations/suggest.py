@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Suggestion', 'suggest_taxonomy']
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #8c63b982
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #150caf8f
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -14,10 +14,10 @@ from itertools import chain
 
 from ...data.corpus import Corpus
 from ...errors import InputError
-from ..expand import as_corpora, check_taxonomy, open_old_model
+from ..expand import as_corpora, check_taxonomy
 from ..plan import make_plan
 from ..prepare.data import Data, case_twins, prepare
-from ..prepare.old_model import OldModel, inherit
+from ..prepare.old_model import OldModel, inherit, open_old_model
 from ..prepare.settings import Settings
 from .evidence import Evidence, Source, doubts, findings, wanted
 from .proposal import Draft, accept, annotated_findings

@@ -48,7 +48,7 @@ def letters_hash(text: str) -> str:
 def words_hash(text: str) -> str:
     return letters_hash("|".join(part[0] for part in PART.finditer(text)))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #12d80238
+# %% ../../../nbs/src/model/steps/corrections.ipynb #971bafc1
 ANY_WORDS = ""  # in place of a `words_hash`, if it is not known where the spaces were
 
 
@@ -61,6 +61,11 @@ class Case(NamedTuple):
     types: Label  # those that the user judged
     found: tuple[Mark, ...]
     right: tuple[Mark, ...]
+
+    @property
+    def kind(self) -> tuple[Any, ...]:
+        "Equal for the cases in which the network found the same on the same name."
+        return self.name, self.words, self.types, self.found
 
 
 def stretch_reader(sentence: Sentence) -> Callable[[int, int], str]:
@@ -79,7 +84,7 @@ def _read_case(row: Sequence[Any], becomes: Callable[[str], Iterable[str]]) -> C
     case = Case(*row)
     return case._replace(types=label(case.types), found=marks(case.found), right=marks(case.right))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #b5b15e3c
+# %% ../../../nbs/src/model/steps/corrections.ipynb #c574aba2
 class Fix(NamedTuple):
     "A case that applies at `start`."
 
@@ -92,12 +97,12 @@ def _rules(cases: Iterable[Case]) -> dict[str, list[tuple[Case, float]]]:
     "For each name, the winning case of each kind and its score, the latest kind first."
     votes = defaultdict[tuple[Any, ...], dict[tuple[Mark, ...], list[Case]]](dict)
     for case in (case for case in cases if case.name):
-        sides = votes[case.name, case.words, case.types, case.found]
-        sides[case.right] = [*sides.pop(case.right, []), case]
+        votes[case.kind].setdefault(case.right, []).append(case)
     rules: dict[str, list[tuple[Case, float]]] = {}
     for sides in reversed(votes.values()):
-        won, total = max(reversed(sides.values()), key=len), sum(map(len, sides.values()))
-        rules.setdefault(won[-1].name, []).append((won[-1], round((len(won) + 1) / (total + 2), 4)))
+        won, total = max(sides.values(), key=len), sum(map(len, sides.values()))
+        if 2 * len(won) > total:
+            rules.setdefault(won[-1].name, []).append((won[-1], round((len(won) + 1) / (total + 2), 4)))
     return rules
 
 # %% ../../../nbs/src/model/steps/corrections.ipynb #331b5805
@@ -150,7 +155,7 @@ def corrected(space: LabelSpace, sentence: Sentence, fixes: Sequence[Fix]) -> Se
         found.append(Span(*words, label, score=score, extra=extra))
     return replace(sentence, words=bare.words, spans=tuple(found))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #66be075e
+# %% ../../../nbs/src/model/steps/corrections.ipynb #e4fe10fb
 @dataclass(frozen=True)
 class Corrections(MentionStep):
     kind = "corrections"
@@ -189,8 +194,11 @@ class Corrections(MentionStep):
             if case.words in (ANY_WORDS, words_hash(own)):
                 yield Fix(case.start, case, 1.0)
 
+    def apply(self, space: LabelSpace, tagged: Sequence[Sentence]) -> list[Sentence]:
+        return [corrected(space, sentence, list(self.fixes(sentence))) for sentence in tagged]
+
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
-        return [corrected(output.space, sentence, list(self.fixes(sentence))) for sentence in tagged]
+        return self.apply(output.space, tagged)
 
     def renamed(self, becomes: Mapping[str, Sequence[str]]) -> Self:
         return replace(
