@@ -30,11 +30,12 @@ from ..support.files import Document
 from ..support.files import document as as_document
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/src/learn/correcting.ipynb #a91624d0
+# %% ../../nbs/src/learn/correcting.ipynb #f833e8ef
 _EPOCHS, _LR = 12, 2e-3  # chosen on Few-NERD's dev file
 
 
 def correcting_plan(old: OldModel, corpus: Corpus, settings: Settings) -> Plan:
+    settings = replace(settings, second_opinion=False)
     if settings.mode != "finetune":
         settings = replace(settings, epochs=settings.epochs or _EPOCHS, lr=settings.lr or _LR)
     data = replace(check([corpus], Taxonomy(), [], old), held_out=False)
