@@ -10,6 +10,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo test test-slow lint export pages lab docs test-install test-oldest same-weights
 .PHONY: results results-relations results-relations-real results-steps results-real-case results-subtypes
 .PHONY: results-corrections results-coverage results-raw-text bench bench-frozen bench-growth check-gpu
+.PHONY: results-deidentify bench-patterns
 .PHONY: results-labelling bench-labelling results-old-scores results-collection
 .PHONY: results-type-names
 .PHONY: results-spacy results-students bench-distil results-crossner results-teacher bench-encoders
@@ -129,6 +130,13 @@ results-type-names: $(INSTALLED)
 
 results-old-scores: $(INSTALLED)
 	$(call run,old_scores,old_scores)
+
+results-deidentify: $(INSTALLED)
+	$(BIN)/pip install presidio-analyzer
+	$(call run,deidentify,deidentify)
+
+bench-patterns: $(INSTALLED)
+	$(call run,patterns_benchmark,deidentify)
 
 results-collection: $(INSTALLED)
 	$(call run,collection_memory)

@@ -48,6 +48,8 @@ website:
               - guides/scores.ipynb
           - section: Shipping it
             contents:
+              - guides/edit.ipynb
+              - guides/deidentify.ipynb
               - guides/deploy.ipynb
               - guides/distil.ipynb
               - guides/collections.ipynb
@@ -99,6 +101,9 @@ website:
               - src/model/type_scores.ipynb
               - src/model/steps/old_scores.ipynb
               - src/model/steps/thresholds.ipynb
+              - src/evaluate/coverage.ipynb
+              - src/model/steps/recall.ipynb
+              - src/editing/recall.ipynb
               - src/learn/prepare/validation.ipynb
               - src/learn/prepare/folds.ipynb
               - src/learn/checks/cross_validation.ipynb
@@ -142,6 +147,7 @@ website:
                   - src/data/knowledge.ipynb
                   - src/data/formats.ipynb
                   - src/corpora/diagnosis.ipynb
+                  - src/corpora/shapes.ipynb
                   - src/data/words.ipynb
                   - src/taxonomy.ipynb
                   - src/learn/expand.ipynb
@@ -265,6 +271,15 @@ website:
                   - src/report/compare/shown.ipynb
                   - src/report/compare/comparison.ipynb
                   - src/commands/compare.ipynb
+              - section: Editing
+                contents:
+                  - src/model/steps/rename.ipynb
+                  - src/model/steps/patterns.ipynb
+                  - src/editing/pattern_file.ipynb
+                  - src/editing/edit.ipynb
+                  - src/commands/edit.ipynb
+                  - src/model/masking.ipynb
+                  - src/report/notes.ipynb
               - section: Distilling
                 contents:
                   - src/learn/distil/start.ipynb
@@ -368,6 +383,7 @@ website:
           - results/labelling.ipynb
           - results/speed.ipynb
           - results/distil.ipynb
+          - results/deidentify.ipynb
           - results/names.ipynb
           - src/study/catalog.ipynb
           - results/protocol.ipynb

@@ -6,7 +6,7 @@ __version__ = "0.2.0"
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/src/package.ipynb #7739e8e5
+# %% ../nbs/src/package.ipynb #153538a0
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -16,6 +16,7 @@ if _TYPE_CHECKING:
     from te_ner.data.corpus import Corpus, Finding, Sentence, Span  # noqa: F401
     from te_ner.data.formats import read_corpus, read_texts, write_corpus  # noqa: F401
     from te_ner.data.words import split_words  # noqa: F401
+    from te_ner.editing.edit import edit  # noqa: F401
     from te_ner.errors import DataWarning, InputError, Origin  # noqa: F401
     from te_ner.evaluate.scoring import Counts, Scores, score, score_tags  # noqa: F401
     from te_ner.label.labeller import Labeller  # noqa: F401
@@ -24,11 +25,12 @@ if _TYPE_CHECKING:
     from te_ner.learn.relations.suggest import Suggestion, suggest_taxonomy  # noqa: F401
     from te_ner.model.collection.predict import Shards, predict_files, predict_shards  # noqa: F401
     from te_ner.model.frame import to_pandas  # noqa: F401
+    from te_ner.model.masking import mask  # noqa: F401
     from te_ner.model.tagger import Entities, Entity, Tagger  # noqa: F401
     from te_ner.report.compare.comparison import Comparison, compare  # noqa: F401
     from te_ner.taxonomy import Taxonomy  # noqa: F401
 
-# %% ../nbs/src/package.ipynb #57c4f4f5
+# %% ../nbs/src/package.ipynb #234193ca
 _HOMES = {
     "model.collection.predict": ["Shards", "predict_files", "predict_shards"],
     "report.compare.comparison": ["Comparison", "compare"],
@@ -38,6 +40,8 @@ _HOMES = {
     "corpora.split": ["Split", "split_corpus"],
     "data.words": ["split_words"],
     "learn.distil.distil": ["distil"],
+    "editing.edit": ["edit"],
+    "model.masking": ["mask"],
     "errors": ["DataWarning", "InputError", "Origin"],
     "label.labeller": ["Labeller"],
     "learn.expand": ["expand"],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app', 'main']
 
-# %% ../nbs/src/cli.ipynb #e5e8d5c4
+# %% ../nbs/src/cli.ipynb #50ae7dec
 import io
 import os
 import sys
@@ -21,6 +21,7 @@ import te_ner
 from .commands.compare import app as _compare
 from .commands.data import app as _data
 from .commands.distil import app as _distil
+from .commands.edit import app as _edit
 from .commands.label import app as label_command
 from .commands.label import label_command as _run_label
 from .commands.learn import app as _learn
@@ -82,12 +83,13 @@ def _demo(
     for paragraph in run_demo(out, encoder):
         print(printable(paragraph), end="\n\n", flush=True)
 
-# %% ../nbs/src/cli.ipynb #ee6494ef
+# %% ../nbs/src/cli.ipynb #2a56da00
 app.add_typer(label_command)
 app.add_typer(_data)
 app.add_typer(_learn)
 app.add_typer(_predict)
 app.add_typer(_model)
+app.add_typer(_edit)
 app.add_typer(_distil)
 app.add_typer(_compare)
 app.add_typer(_study)

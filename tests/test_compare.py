@@ -22,7 +22,7 @@ class Rules(Tagger):
 
     def __init__(self, patterns, cut=r"\S+", ours=True, taxonomy=None):
         space = SimpleNamespace(types=tuple(sorted({*" ".join(patterns.values()).split()})))
-        super().__init__(SimpleNamespace(space=space), taxonomy or Taxonomy(), {}, [{}] * ours)
+        super().__init__(SimpleNamespace(labels=space), taxonomy or Taxonomy(), {}, [{}] * ours)
         self.patterns, self.cut = patterns, cut
 
     def annotate(self, texts, progress=False):

@@ -42,6 +42,8 @@ SIGNATURES = {
     "predict_shards": "model paths out format text_column threshold device workers scheduler to label_config"
     " progress",
     "distil": "model texts out encoder layers words epochs lr seed device progress",
+    "edit": "model out rename drop patterns recall dev taxonomy device progress",
+    "mask": "sentence",
     "Tagger.predict": "self text threshold",
     "Tagger.annotate": "self texts progress threshold",
     "Tagger.evaluate": "self corpus taxonomy progress threshold errors",
@@ -108,11 +110,13 @@ FLAGS = {
     "relations": f"--out --taxonomy --from --encoder --seed --device {READING}",
     "expand": "--out --taxonomy --dev --from --unlabelled --method --mode --encoder --seed --epochs --lr"
     f" --batch-size --folds --corrections --device {READING}",
-    "predict": "--threshold --device --to --label-config --format --text-column --out --workers --scheduler",
+    "predict": "--threshold --device --to --label-config --format --text-column --out --workers --scheduler"
+    " --mask",
     "evaluate": f"--taxonomy --json --threshold --device --errors {READING}",
     "compare": f"--json --report --taxonomy --device {READING}",
     "export": "--out --int8 --check --format --text-column --to --label --lang",
     "distil": "--out --encoder --layers --words --epochs --lr --seed --device --format --text-column",
+    "edit": f"--out --rename --drop --patterns --recall --dev --taxonomy --device {READING}",
     "cache": "--clear",
     "sweep": "--out --only --scheduler --workers --dry-run",
     "names group": f"--method --strictness --entity-column {COLUMNS}",

@@ -18,9 +18,9 @@ from .options import DeviceOption, FormatOption, ModelArgument, SeedOption, Text
 from ..learn.prepare.settings import STUDENT, STUDENT_LAYERS, STUDENT_WORDS
 from ..support.display import counted, printable
 
-# %% ../../nbs/src/commands/distil.ipynb #8d7176b2
+# %% ../../nbs/src/commands/distil.ipynb #23a522e0
 def _print(student: "te_ner.Tagger", out: str) -> None:
-    from te_ner.learn.distil.card import agreement_of
+    from te_ner.learn.distil.card import agreement_of, left_to_te_ner
 
     facts, size = student.settings["distil"], sum(x.stat().st_size for x in Path(out).iterdir())
     print(f"Mentions in {counted(facts['held_out'], 'held-out text')}. This is agreement, not accuracy:")
@@ -33,6 +33,8 @@ def _print(student: "te_ner.Tagger", out: str) -> None:
     if speed["student"] < 1.2 * speed["teacher"]:
         print("That is little or no gain in speed. Try fewer --layers, or export the teacher with --int8.")
     print("transformers.pipeline loads it. te-ner export --int8 makes it smaller and faster.")
+    if rules := left_to_te_ner(student):
+        print(rules, "Renamed, merged and dropped types hold in both.")
 
 # %% ../../nbs/src/commands/distil.ipynb #2f9331b9
 app = typer.Typer()

@@ -44,7 +44,7 @@ def _write(model: str, paths: list[str], out: str, **options: Any) -> None:
         print(f"Unreadable files: {len(done.unreadable):,}, listed in summary.json there.")
         raise typer.Exit(1)
 
-# %% ../../nbs/src/commands/predict.ipynb #6df828be
+# %% ../../nbs/src/commands/predict.ipynb #d02bbdba
 app = typer.Typer()
 _PATHS = "Text files (one text a line), folders of them, corpora, or - for standard input."
 
@@ -66,12 +66,15 @@ def _predict(
     ] = None,
     workers: Annotated[int | None, Option(metavar="N", help="With --out: processes on this machine.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="With --out: a Dask scheduler.")] = None,
+    mask: Annotated[
+        bool, Option("--mask", help="Write each text with [TYPE] in place of each mention.")
+    ] = False,
 ) -> None:
     "Tag texts, and print one line of JSON for each."
     from te_ner.model.steps.thresholds import parse_thresholds
 
     options: dict[str, Any] = {"threshold": parse_thresholds(threshold), "device": device, "to": to}
-    options |= {"label_config": label_config, "format": format, "text_column": text_column}
+    options |= {"label_config": label_config, "format": format, "text_column": text_column, "mask": mask}
     if out is not None and out != "-":
         _write(model, paths, out, workers=workers, scheduler=scheduler, **options)
     elif workers is not None or scheduler is not None:

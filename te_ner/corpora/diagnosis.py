@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Diagnosis', 'diagnose']
 
-# %% ../../nbs/src/corpora/diagnosis.ipynb #74c0cc73
+# %% ../../nbs/src/corpora/diagnosis.ipynb #cbe0bc7e
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from html import escape
 from itertools import accumulate, chain, product
 from typing import Any, NamedTuple
 
+from .shapes import shapes_of
 from ..data.corpus import Corpus, Finding, Sentence, Span
 from ..data.knowledge import is_plain, known, known_at, looked_for
 from ..data.readers.reading import excerpt
@@ -215,7 +216,13 @@ def _unlabelled(corpora: Sequence[Corpus]) -> list[Finding]:
                 ranked.append((-len(at) / len(places), finding))
     return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
-# %% ../../nbs/src/corpora/diagnosis.ipynb #cb6d65eb
+# %% ../../nbs/src/corpora/diagnosis.ipynb #095c0345
+def _pattern_findings(corpora: Sequence[Corpus]) -> Iterator[Finding]:
+    for shape in shapes_of(corpora):
+        fit = f"{shape.fitting:,} of the {shape.mentions:,} mentions of {shape.type} fit"
+        yield Finding("pattern", f"{fit} {shape.line}", (shape.place,))
+
+# %% ../../nbs/src/corpora/diagnosis.ipynb #b96347ee
 _KINDS = {
     "left-out": "Texts left out",
     "dropped": "Spans, annotations and empty words dropped",
@@ -230,6 +237,7 @@ _KINDS = {
     "shared": "Texts shared between corpora",
     "conflict": "Strings labelled with different types",
     "unlabelled": "Strings labelled in some places only",
+    "pattern": "Types with one shape, for te-ner edit --patterns",
 }
 
 
@@ -312,7 +320,7 @@ class Diagnosis:
         sections = escape("\n\n".join(self._sections(5)))
         return f'{self._counts()._repr_html_()}<pre style="white-space:pre-wrap">{sections}</pre>'
 
-# %% ../../nbs/src/corpora/diagnosis.ipynb #d1e392df
+# %% ../../nbs/src/corpora/diagnosis.ipynb #4ea7dbc7
 def diagnose(
     corpora: Corpus | Sequence[Corpus],
     taxonomy: Taxonomy | None = None,  # its rules are applied first, and related types do not conflict
@@ -334,6 +342,7 @@ def diagnose(
         _text_findings(corpora),
         _conflicts(corpora, joint),
         _unlabelled(corpora),
+        _pattern_findings(corpora),
     )
     order = {kind: i for i, kind in enumerate(_KINDS)}
     return Diagnosis(tuple(corpora), tuple(sorted(found, key=lambda finding: order.get(finding.kind, -1))))

@@ -13,7 +13,10 @@ from typing import Any
 
 from .intervals import Interval, Outcome, change_interval, f1_interval, share_interval
 
-# %% ../../nbs/src/evaluate/counts.ipynb #a922d473
+# %% ../../nbs/src/evaluate/counts.ipynb #88786bc1
+_INTERVALS = "interval", "precision_interval", "recall_interval"
+
+
 @dataclass(frozen=True)
 class Counts:
     "How many entities were correct, predicted and annotated."
@@ -39,6 +42,16 @@ class Counts:
         "The 90% interval of `f1`."
         return None if (outcomes := outcomes_of(self)) is None else rounded(f1_interval(outcomes))
 
+    @cached_property
+    def precision_interval(self) -> Interval | None:
+        outcomes = outcomes_of(self)
+        return None if outcomes is None else rounded(share_interval([x for x in outcomes if x.predicted]))
+
+    @cached_property
+    def recall_interval(self) -> Interval | None:
+        outcomes = outcomes_of(self)
+        return None if outcomes is None else rounded(share_interval([x for x in outcomes if x.gold]))
+
     def __add__(self, other: "Counts") -> "Counts":
         total = Counts(self.correct + other.correct, self.predicted + other.predicted, self.gold + other.gold)
         ours, theirs = (outcomes_of(x) if x != Counts() else () for x in (self, other))
@@ -48,7 +61,8 @@ class Counts:
 
     def to_dict(self) -> dict[str, Any]:
         ratios = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
-        return ratios | asdict(self) | ({"interval": list(self.interval)} if self.interval else {})
+        intervals = {key: getattr(self, key) for key in _INTERVALS}
+        return ratios | asdict(self) | {key: list(ends) for key, ends in intervals.items() if ends}
 
 # %% ../../nbs/src/evaluate/counts.ipynb #ebefcec6
 def outcomes_of(counts: Counts) -> tuple[Outcome, ...] | None:
@@ -66,13 +80,13 @@ def tally(outcomes: Iterable[Outcome]) -> Counts:
     vars(counts)["_outcomes"] = kept
     return counts
 
-# %% ../../nbs/src/evaluate/counts.ipynb #95236819
+# %% ../../nbs/src/evaluate/counts.ipynb #ea175ddf
 def from_dict(row: Mapping[str, Any]) -> Counts:
     counts = Counts(row["correct"], row["predicted"], row["gold"])
-    if "interval" in row:
-        match row["interval"]:
+    for key in row.keys() & _INTERVALS:
+        match row[key]:
             case [int() | float() as low, int() | float() as high]:
-                vars(counts)["interval"] = low, high
+                vars(counts)[key] = low, high
             case other:
                 raise TypeError(f"an interval is two numbers, not {other!r}")
     return counts

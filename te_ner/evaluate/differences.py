@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Pair', 'Mention', 'mention', 'paired', 'Difference', 'context', 'as_lines', 'as_record', 'errors']
 
-# %% ../../nbs/src/evaluate/differences.ipynb #1cbb40e0
+# %% ../../nbs/src/evaluate/differences.ipynb #9a92f1b4
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..data.corpus import Corpus, Sentence, Span
 from ..errors import Origin
+from .coverage import LETTER, left_showing
 from .scoring import judged_mentions
 from ..support.display import printable
 
@@ -56,7 +57,7 @@ def paired(first: Sequence[Mention], second: Sequence[Mention]) -> Iterator[Pair
             if (a.start, a.end, {*a.types}) != (b.start, b.end, {*b.types}):
                 yield a, b
 
-# %% ../../nbs/src/evaluate/differences.ipynb #d397eaa4
+# %% ../../nbs/src/evaluate/differences.ipynb #b86ad99f
 @dataclass(frozen=True)
 class Difference:
     "A place where two sides differ: an annotation and a model, or two models."
@@ -65,6 +66,17 @@ class Difference:
     text: str
     first: Mention | None
     second: Mention | None
+    uncovered: str | None = field(default=None, kw_only=True)  # of a gold mention, what no prediction covers
+
+    @property
+    def coverage(self) -> str:
+        "How much of a gold mention is covered."
+        if self.first is None or self.uncovered is None:
+            return ""
+        if not self.uncovered:
+            return "covered"
+        whole = LETTER.findall(self.uncovered) == LETTER.findall(self.first.text)
+        return "not covered" if whole else "partly covered"
 
     @property
     def mentions(self) -> list[Mention]:
@@ -83,7 +95,7 @@ class Difference:
         before, after = left + self.text[start : side.start], self.text[side.end : end] + right
         return [(before, ""), (side.text, side.label), (after, "")]
 
-# %% ../../nbs/src/evaluate/differences.ipynb #c80865ab
+# %% ../../nbs/src/evaluate/differences.ipynb #66e32244
 def context(difference: Difference, side: Mention | None = None) -> str:
     (before, _), (name, _), (after, _) = difference.quote(side or difference.mentions[0])
     return f"{before}[{name}]{after}"
@@ -92,6 +104,8 @@ def context(difference: Difference, side: Mention | None = None) -> str:
 def as_lines(difference: Difference, titles: Sequence[str], more: Sequence[Mention] = ()) -> str:
     "The place and the kind, and a line for each side that has a mention. `more` have the last title."
     width, lines = max(map(len, titles)), [f"{difference.place}: {difference.kind}"]
+    if difference.coverage == "partly covered":
+        lines[0] += f"; partly covered, which leaves {difference.uncovered!r}"
     sides = [*zip(titles, (difference.first, difference.second)), *((titles[-1], side) for side in more)]
     for title, side in sides:
         if side:
@@ -103,13 +117,23 @@ def as_lines(difference: Difference, titles: Sequence[str], more: Sequence[Menti
 def as_record(difference: Difference, titles: Sequence[str]) -> dict[str, Any]:
     sides = {title: x and x.to_dict() for title, x in zip(titles, (difference.first, difference.second))}
     place = {"file": difference.place.file, "line": difference.place.line}
-    return {"kind": difference.kind} | place | sides | {"context": context(difference)}
+    record = {"kind": difference.kind} | place | sides | {"context": context(difference)}
+    if difference.coverage:
+        record |= {"coverage": difference.coverage, "uncovered": difference.uncovered}
+    return record
 
-# %% ../../nbs/src/evaluate/differences.ipynb #d7ea96de
+# %% ../../nbs/src/evaluate/differences.ipynb #2dc0d3f3
 def _kind(gold: Mention | None, predicted: Mention | None) -> str:
     if gold and predicted:
         return "wrong type" if gold[:2] == predicted[:2] else "wrong edge"
     return "miss" if gold else "false alarm"
+
+
+def _uncovered(gold: Mention | None, showing: str) -> str | None:
+    if gold is None:
+        return None
+    left = showing[gold.start : gold.end]
+    return " ".join(left.split()) if LETTER.search(left) else ""
 
 
 def errors(gold: Corpus, predicted: Iterable[Sentence]) -> Iterator[Difference]:
@@ -119,4 +143,6 @@ def errors(gold: Corpus, predicted: Iterable[Sentence]) -> Iterator[Difference]:
             [mention(s, x, (t for t in x.types if t in seen)) for x, seen in judged_mentions(truth, s, types)]
             for s in (truth, guess)
         )
-        yield from (Difference(_kind(*pair), truth.text, *pair) for pair in paired(marked, found))
+        showing = left_showing(guess)
+        for pair in paired(marked, found):
+            yield Difference(_kind(*pair), truth.text, *pair, uncovered=_uncovered(pair[0], showing))

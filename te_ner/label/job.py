@@ -89,7 +89,7 @@ def make_job(
         warnings.warn(f"{cause}: the limit is {MOST_WORDS // len(types):,} words", DataWarning, stacklevel=3)
     return job
 
-# %% ../../nbs/src/label/job.ipynb #0abd0e32
+# %% ../../nbs/src/label/job.ipynb #3afcc966
 def load_readers(job: Job) -> list["Reader"]:
     "One for each type."
     from te_ner.learn.fit.encoder import load_old
@@ -99,7 +99,7 @@ def load_readers(job: Job) -> list["Reader"]:
     from te_ner.model.networks.pretrained import Pretrained
 
     device = pick_device(job.device)
-    space = LabelSpace(job.old.labels if job.old else [])
+    space = LabelSpace(dict.fromkeys(filter(None, job.old.becomes)) if job.old else [])
     old = load_old(job.old, space, job.splitter, device, job.encoder) if job.old else None
     if old and not job.encoder:
         encoder = old.encoder

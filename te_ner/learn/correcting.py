@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['correcting_plan', 'correct']
 
-# %% ../../nbs/src/learn/correcting.ipynb #60132ef7
-import re
+# %% ../../nbs/src/learn/correcting.ipynb #843608e8
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -23,14 +22,15 @@ from .remembering import mistakes, remember
 from ..model.history import described, record_step
 from ..model.predictor import Predictor, in_groups
 from ..model.steps.corrections import Corrections
+from ..model.steps.recall import warn_of_recall
 from ..model.tagger import Tagger
+from ..report.notes import noted
 from ..support.cache.store import running
 from ..support.display import counted
 from ..support.files import Document
-from ..support.files import document as as_document
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/src/learn/correcting.ipynb #f833e8ef
+# %% ../../nbs/src/learn/correcting.ipynb #7067417a
 _EPOCHS, _LR = 12, 2e-3  # chosen on Few-NERD's dev file
 
 
@@ -38,6 +38,7 @@ def correcting_plan(old: OldModel, corpus: Corpus, settings: Settings) -> Plan:
     settings = replace(settings, second_opinion=False)
     if settings.mode != "finetune":
         settings = replace(settings, epochs=settings.epochs or _EPOCHS, lr=settings.lr or _LR)
+    corpus = corpus.relabel({name: [name] for name in old.types})  # without those that only patterns give
     data = replace(check([corpus], Taxonomy(), [], old), held_out=False)
     return make_plan(divide(data, settings.seed, folds=1), settings)
 
@@ -64,21 +65,14 @@ def _learned(tagger: Tagger, corpus: Corpus, settings: Settings, progress: bool)
     changed = {"mode": plan.start.mode, "encoder": plan.start.encoder}
     return replace(tagger, _predictor=result.predictor, settings=tagger.settings | changed), weight
 
-# %% ../../nbs/src/learn/correcting.ipynb #ea95e960
-_NOTE = re.compile(r'<p class="box warn" id="corrections">.*?</p>\n\n')
-
-
+# %% ../../nbs/src/learn/correcting.ipynb #2b109a9e
 def _noted(document: Document, count: int) -> Document:
-    if document != as_document(document.data.decode(errors="replace")):  # the user has edited it
-        return document
     note = f"This tagger was corrected on {counted(count, 'text')}. Only te_ner runs it with the corrections,"
-    note += " and the rest of this page describes it as it was before them."
-    box, text = f'<p class="box warn" id="corrections">{note}</p>\n\n', _NOTE.sub("", document.data.decode())
-    return as_document(
-        re.sub(r"(?m)(</h1>\s*|^# Entity tagger\s*)", lambda title: title[0] + box, text, count=1)
+    return noted(
+        document, "corrections", f"{note} and the rest of this page describes it as it was before them."
     )
 
-# %% ../../nbs/src/learn/correcting.ipynb #34c7fdf4
+# %% ../../nbs/src/learn/correcting.ipynb #0b08cb89
 def _common_words(predictor: Predictor, corpus: Corpus) -> set[str]:
     "The words of `corpus` that are one piece of the encoder's vocabulary. A spaCy pipeline has none."
     windower = getattr(predictor.network, "windower", None)
@@ -99,20 +93,21 @@ def _with_cases(predictor: Predictor, *cases: Corrections) -> Predictor:
 def correct(tagger: Tagger, corpus: Corpus, settings: Settings, progress: bool) -> Tagger:
     "`corpus` is complete for the tagger's types."
     old, words = tagger._predictor, sum(len(text.words) for text in corpus)
-    allowed_tags(old.space, corpus)  # fails on a span that no label can hold
+    allowed_tags(old.labels, corpus)  # fails on a span that no label can hold
     before = old.step(Corrections) or Corrections()
     guesses = list(in_groups(_with_cases(old), corpus, words, progress))
     after = remember(before, corpus, guesses, _common_words(old, corpus))
-    made = mistakes(corpus, before.apply(old.space, guesses))
+    made = mistakes(corpus, before.apply(old.labels, guesses))
 
     tagger, weight = _learned(tagger, corpus, settings, progress)
     if weight:
+        warn_of_recall(old.steps)
         guesses = list(in_groups(_with_cases(tagger._predictor), corpus))
     facts: dict[str, Any] = {
         "name": Path(corpus.name).name,
         "texts": len(corpus),
         "mistakes": len(made),
-        "left": len(mistakes(corpus, after.apply(old.space, guesses))),
+        "left": len(mistakes(corpus, after.apply(old.labels, guesses))),
         "remembered": sum(bool(case.name) and case.found != case.right for case in after.cases),
         "weight": weight,
     }

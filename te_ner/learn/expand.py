@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_corpora', 'check_taxonomy', 'plan_for', 'learn', 'expand']
 
-# %% ../../nbs/src/learn/expand.ipynb #ff06263d
+# %% ../../nbs/src/learn/expand.ipynb #6e0db432
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,7 @@ from .prepare.settings import METHODS, Settings
 from .remembering import as_corrections
 from ..model.folder import MANIFEST
 from ..model.history import described, record_step
+from ..model.steps.recall import warn_of_recall
 from ..model.tagger import Tagger, as_sentences
 from ..support.cache.checkpoints import Run
 from ..support.cache.store import running
@@ -111,7 +112,7 @@ def _only_correct(
     fixes = as_corrections(taxonomy.apply(corpus), old.types, replace(old.taxonomy, corpus={}))
     return correct(old, fixes, settings, progress)
 
-# %% ../../nbs/src/learn/expand.ipynb #0b7352ae
+# %% ../../nbs/src/learn/expand.ipynb #c9b9bbea
 def expand(
     corpora: Corpus | Sequence[Corpus] = (),  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -169,6 +170,7 @@ def expand(
     with ExitStack() as cleanup:
         old = None if from_model is None else open_old_model(from_model, cleanup)
         data = check(train, relations, held, old, add)
+        warn_of_recall(old.steps if old else ())
         if corrections is not None and data.old:
-            corrections = as_corrections(corrections, data.old.types, data.taxonomy, data.space.types)
+            corrections = as_corrections(corrections, data.old.all_types, data.taxonomy, data.space.types)
         return learn(plan_for(data, settings, plain), progress, checks, out, corrections)

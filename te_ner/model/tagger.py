@@ -102,9 +102,9 @@ def as_sentences(texts: Iterable[str | Sequence[str] | Sentence]) -> Iterator[Se
         raise TypeError(f"{expected}; pass a list of strings, or read_texts(path) for a file")
     return (_sentence(text, f"the text at index {i}") for i, text in enumerate(texts))
 
-# %% ../../nbs/src/model/tagger.ipynb #5c6f5bb0
+# %% ../../nbs/src/model/tagger.ipynb #fb4024dc
 def with_threshold(predictor: Predictor, threshold: Threshold) -> Predictor:
-    limits = checked_thresholds(threshold, predictor.types)
+    limits = checked_thresholds(threshold, predictor.labels.types)
     return predictor.followed_by(Thresholds(limits)) if any(limits.values()) else predictor
 
 # %% ../../nbs/src/model/tagger.ipynb #889c5bea
@@ -142,7 +142,7 @@ def from_files(files: dict[str, bytes], device: str, source: Path | None) -> "Ta
     tagger._predictor.network.folder = source
     return tagger
 
-# %% ../../nbs/src/model/tagger.ipynb #02770d89
+# %% ../../nbs/src/model/tagger.ipynb #530910c7
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
     "A model for all the types. Get one from `expand` or `Tagger.load`."
@@ -159,13 +159,13 @@ class Tagger:
 
     @property
     def types(self) -> tuple[str, ...]:
-        "The original types."
-        return self._predictor.space.types
+        "The types that it can predict."
+        return self._predictor.labels.types
 
     @property
     def labels(self) -> list[tuple[str, ...]]:
         "The joint labels that it can predict."
-        return list(self._predictor.space.labels)
+        return list(self._predictor.labels.labels)
 
     def __repr__(self) -> str:
         return f"Tagger({self.settings['method']}, {self.settings['mode']}, types={list(self.types)})"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FILTERS', 'Summary', 'Curve', 'Caution', 'Details']
 
-# %% ../../nbs/src/report/facts.ipynb #5cfd347e
+# %% ../../nbs/src/report/facts.ipynb #3ac98d84
 import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from operator import itemgetter
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from ..corpora.shapes import Shape
 from ..evaluate.scoring import Counts, Scores
 from ..evaluate.tables import between, percent, points, ratios, unseen_table
 from .change import OldTypes
@@ -59,7 +60,7 @@ class Summary:
             parts.append(f"{counted(size, 'sentence')} {source}")
         return "; ".join(parts)
 
-# %% ../../nbs/src/report/facts.ipynb #35a3bd2e
+# %% ../../nbs/src/report/facts.ipynb #961e8c3f
 class Curve(NamedTuple):
     "One network's training."
 
@@ -87,6 +88,7 @@ class Details:
     curves: Sequence[Curve] = ()
     contradictions: Sequence[str] = ()
     warnings: Sequence[Caution] = ()
+    shapes: Sequence[Shape] = ()  # of the types that a pattern could find
 
 # %% ../../nbs/src/report/facts.ipynb #faf9b6cc
 FILTERS: dict[str, Callable[..., Any]] = {

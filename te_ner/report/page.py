@@ -141,6 +141,21 @@ Scores need a <code>--dev</code> file.</p>
 </section>
 """
 
+# %% ../../nbs/src/report/page.ipynb #6d5b64f8
+_SHAPES = """
+{% if shapes %}
+<section id="patterns"><h2>Types that a pattern would find</h2>
+<p>The tagger may have learned these from their surroundings, and then misses them in other kinds of text,
+however well it scores here. To find them anywhere, save the lines below in a file, and give it to
+<code>te-ner edit --patterns</code>.</p>
+{% for shape in shapes %}
+<p>{{ shape.fitting|n }} of the {{ shape.mentions|n }} training mentions of {{ shape.type }} fit:<br>
+<code style="overflow-wrap: anywhere">{{ shape.line }}</code></p>
+{% endfor %}
+</section>
+{% endif %}
+"""
+
 # %% ../../nbs/src/report/page.ipynb #8c2c7fe8
 _MISTAKES = """
 <section id="mistakes"><h2>Mistakes on the dev data</h2>
@@ -263,10 +278,10 @@ loss should fall and F1 level off. If F1 still climbs at the end, more <code>--e
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #7f5a60bb
+# %% ../../nbs/src/report/page.ipynb #7de44fea
 def page(summary: Summary, details: Details, quoting: bool = False) -> str:
     "The text of report.html, or of the page beside the folder, which is `quoting` the data."
-    body = BOXES + _NEW + _WARNINGS + _OLD + _LIMITS + _SCORES + _MISTAKES + _DATA + _TRAINING
+    body = BOXES + _NEW + _WARNINGS + _OLD + _LIMITS + _SCORES + _SHAPES + _MISTAKES + _DATA + _TRAINING
     values = vars(summary) | vars(details) | {"measured_on": summary.measured_on(), "quoting": quoting}
     values |= box_values(summary.judgement) | {"new_measured_on": summary.measured_on(only_new=True)}
     values["by_epoch"] = lambda rows, key, scale: {row["epoch"]: scale * row[key] for row in rows}

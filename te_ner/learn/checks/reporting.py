@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['checked_tagger']
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #fc79f519
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #9c6e555a
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...corpora.shapes import shapes_of
 from ...data.corpus import Corpus
 from ...data.knowledge import looked_for
 from ...errors import DataWarning
@@ -112,7 +113,7 @@ def _finds(result: Result) -> list[tuple[str, dict[str, Finds]]]:
         labels |= finds(result.plan.data.space, corpus, types, guesses) | labels  # the first teacher's stay
     return list(by_corpus.values())
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #93005ae0
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #ae5796d9
 def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) -> Details:
     result = judged.result
     data, guides = result.plan.data, result.trained
@@ -120,7 +121,8 @@ def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) ->
     titled += [(f"{x.title}, for {', '.join(x.types)}", x) for x in guides] + [("The tagger", result.student)]
     curves = [Curve(title, x.history.curve, x.history.kept) for title, x in titled]
     confusions = Confusions(data.dev, (judged.judge.tag(corpus.sentences) for corpus in data.dev))
-    return Details(confusions, _finds(result), curves, data.contradictions, notes)
+    shapes = list(shapes_of(data.train))
+    return Details(confusions, _finds(result), curves, data.contradictions, notes, shapes)
 
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #57c4fa00
 def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[Caution]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['timed', 'inherited', 'on_new_words', 'doubts']
 
-# %% ../../../nbs/src/learn/distil/checks.ipynb #e715e641
+# %% ../../../nbs/src/learn/distil/checks.ipynb #8f0fb525
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 
@@ -20,6 +20,7 @@ from ...model.decode import decode
 from ...model.predictor import Predictor
 from ...model.steps.calibration import Calibration, log_odds
 from ...model.steps.corrections import marks_of
+from ...model.steps.step import tag_sums
 from ...model.tagger import Tagger
 from ...support.display import counted
 
@@ -29,15 +30,17 @@ def timed(tagger: Tagger, texts: Sequence[Sentence]) -> tuple[Corpus, int]:
     start, found = time.perf_counter(), Corpus(list(tagger.annotate(texts)), tagger.types)
     return found, round(sum(len(text.words) for text in texts) / (time.perf_counter() - start))
 
-# %% ../../../nbs/src/learn/distil/checks.ipynb #1f433d7f
+# %% ../../../nbs/src/learn/distil/checks.ipynb #1216e88d
 def inherited(student: Predictor, teacher: Predictor, texts: Sequence[Sentence], said: Corpus) -> Calibration:
     "`texts` are in the models' words, and `said` is the teacher's result on them."
     space, log_f = student.space, student.log_probs(texts)
     found = decode(space, texts, log_f)
     labels = np.array([space.labels.index(span.types) for text in found for span in text.spans], int)
-    odds = log_odds(space, found, teacher.log_probs(texts))
+    sums = tag_sums(teacher.space, teacher.steps)
+    odds = log_odds(space, found, np.log((np.exp(teacher.log_probs(texts)) @ sums).clip(1e-30)))
     if own := teacher.step(Calibration):
-        odds = np.array(own.slopes)[labels] * odds + np.array(own.offsets)[labels]
+        theirs = sums[1::2, 1::2].argmax(0)[labels]  # for each of ours, a label of the teacher's network
+        odds = np.array(own.slopes)[theirs] * odds + np.array(own.offsets)[theirs]
     scores = [{mark: span.score for mark, span in zip(marks_of(text), text.spans)} for text in said]
     stated = np.array([given.get(mark) for given, x in zip(scores, found) for mark in marks_of(x)], float)
     right = np.where(np.isnan(stated), expit(odds), stated)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['distil_plan', 'taught_by']
 
-# %% ../../../nbs/src/learn/distil/training.ipynb #3959b42a
+# %% ../../../nbs/src/learn/distil/training.ipynb #a16c540c
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 from ...data.corpus import Corpus, Sentence
-from ...errors import DataWarning
+from ...errors import DataWarning, InputError
 from ...evaluate.scoring import score
 from .checks import doubts, inherited, on_new_words, timed
 from .start import starting_point
@@ -29,7 +29,10 @@ from ..prepare.settings import Schedule, Settings, schedule_for
 from ..recipes import Recipe, Start, TeacherSpec
 from ..training import Result, describe, train
 from ...model.networks.device import pick_device
-from ...model.steps.step import save_steps
+from ...model.predictor import Predictor
+from ...model.steps.recall import warn_of_recall
+from ...model.steps.rename import Rename, renamed_splitter
+from ...model.steps.step import label_after, save_steps
 from ...model.tagger import Tagger
 from ...support.cache.checkpoints import Run
 from ...support.cache.store import running
@@ -40,13 +43,21 @@ def _schedule(settings: Settings, width: int, words: int) -> Schedule:
     epochs = settings.epochs or min(10, max(3, round(1_000_000 / words)))
     return replace(usual, epochs=epochs, lr=settings.lr or 2 * usual.lr)
 
-# %% ../../../nbs/src/learn/distil/training.ipynb #6ddd21d9
+# %% ../../../nbs/src/learn/distil/training.ipynb #6310a9f9
+def _without_rules(teacher: Tagger) -> Predictor:
+    return replace(teacher._predictor, steps=tuple(x for x in teacher._predictor.steps if not x.rule))
+
+
 def distil_plan(teacher: Tagger, texts: Sequence[Sentence], settings: Settings, width: int) -> Plan:
     "`width` is that of the student's encoder."
-    old = teacher._predictor
+    old = _without_rules(teacher)
+    space, labels = old.labels, old.space.labels
+    if not space.types:
+        raise InputError("only patterns are left of this tagger, so there is nothing to learn")
+    splitter = renamed_splitter(old.splitter, labels, [label_after(label, old.steps) for label in labels])
     corpus = Corpus(old.cut(texts))
-    data = Data(old.space, teacher.taxonomy, [], [], [], [corpus], held_out=False, splitter=old.splitter)
-    recipe = Recipe("distil", (), "kl").then("belief", TeacherSpec("tagger", old.types)).then("pieces")
+    data = Data(space, teacher.taxonomy, [], [], [], [corpus], held_out=False, splitter=splitter)
+    recipe = Recipe("distil", (), "kl").then("belief", TeacherSpec("tagger", space.types)).then("pieces")
     schedule = _schedule(settings, width, sum(len(text.words) for text in corpus))
     start = Start("finetune", settings.encoder or "", builds_on_old=False)
     return Plan(
@@ -59,7 +70,7 @@ def _mentions(result: Result) -> dict[str, int]:
     begun = dict(zip(space.labels, np.bincount(log_g.argmax(1), minlength=len(space))[1::2].tolist()))
     return {name: sum(n for label, n in begun.items() if name in label) for name in space.types}
 
-# %% ../../../nbs/src/learn/distil/training.ipynb #a8df20ee
+# %% ../../../nbs/src/learn/distil/training.ipynb #54790898
 def taught_by(
     teacher: Tagger,
     texts: Sequence[Sentence],
@@ -70,7 +81,7 @@ def taught_by(
     capitals: bool = True,  # whether an uncased encoder is taught to see them
 ) -> tuple[Tagger, Run]:
     "The student, and the checkpoints to delete once it is safe."
-    old = teacher._predictor
+    old = _without_rules(teacher)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, running():
         start = starting_point(given.encoder or "", layers, Path(folder), capitals)
         plan = distil_plan(teacher, texts, given, start.config.hidden_size)
@@ -81,7 +92,8 @@ def taught_by(
         encoder = Encoder(torch.device(plan.device), start, None, tagger=old)
         result = train(Trainer(plan, encoder, progress, run))
     calibration = inherited(result.student.predictor, old, old.cut(held), said)
-    steps = [step for step in old.steps if not step.rescores and not step.slow]
+    steps = [x for x in teacher._predictor.steps if not (x.rescores or x.slow or isinstance(x, Rename))]
+    warn_of_recall(steps)
     settings: dict[str, Any] = describe(result) | {"method": "distil", "rerun": None, "auto": None}
     student = Tagger(result.student.predictor.followed_by(calibration, *steps), teacher.taxonomy, settings)
     taught = _mentions(result)

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['OldModel', 'read_old_model', 'open_old_model', 'relations_of', 'inherit']
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #34f13882
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #46f1f1c4
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -26,23 +27,24 @@ from ...model.loading import fetched
 from ...model.networks.by_word import labels_of
 from ...model.networks.pipeline import Pipeline, load_pipeline
 from ...model.networks.pipeline_names import is_pipeline
-from ...model.steps.step import MentionStep, load_steps
+from ...model.steps.rename import inherited_steps, renamed_splitter
+from ...model.steps.step import MentionStep, label_after, labels_after, load_steps
 from ...model.tagger import Tagger
 from ...support.files import StrPath
-from ...taxonomy import Taxonomy, follow_rules
+from ...taxonomy import DROPPED, Taxonomy, follow_rules
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #f7561b21
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #bdf486c8
 @dataclass(frozen=True)
 class OldModel:
     "What is known of a model before its weights load."
 
     path: str  # a folder or a Hub id
     name: str  # for messages
-    labels: Sequence[Label]
-    becomes: Sequence[Label]  # each label under the taxonomy's rules; empty if it is ignored
+    labels: Sequence[Label]  # of its network
+    becomes: Sequence[Label]  # each label after its steps and the taxonomy's rules; empty if it is ignored
     tags: Sequence[str] | None = None  # the outputs of someone else's classifier
     saved: dict[str, Any] | None = None  # the manifest of one of our taggers
-    names: Mapping[str, str] = field(default_factory=dict)  # of the types that the rules rename
+    names: Mapping[str, str] = field(default_factory=dict)  # of the types that the rules rename or ignore
     pipeline: Pipeline | None = None  # spaCy's, which is loaded to learn its types
 
     @property
@@ -59,16 +61,24 @@ class OldModel:
     def history(self) -> list[HistoryStep]:
         return self.saved["history"] if self.saved else imported(self.path, LabelSpace(self.labels).types)
 
-    @property
+    @cached_property
     def steps(self) -> tuple[MentionStep, ...]:
         return load_steps(self.saved["steps"]) if self.saved else ()
 
     @property
+    def own_labels(self) -> LabelSpace:
+        "Those that it predicts, with any types that only its patterns give."
+        return labels_after(LabelSpace(self.labels), self.steps)
+
+    @property
+    def all_types(self) -> tuple[str, ...]:
+        "`types`, and those that only its patterns give."
+        return labels_after(LabelSpace(self.becomes), self.inherited).types
+
+    @property
     def inherited(self) -> list[MentionStep]:
         "Those of its steps that a tagger made from it runs too, with its types as they are named now."
-        names = {t: self.names.get(t, t) for t in LabelSpace(self.labels).types}
-        becomes = {old: [new] for old, new in names.items() if new in self.types}
-        return [step.renamed(becomes) for step in self.steps if step.inherited]
+        return inherited_steps(self.steps, self.own_labels.types, self.names)
 
     @property
     def own_splitter(self) -> Splitter:
@@ -79,14 +89,9 @@ class OldModel:
     @property
     def splitter(self) -> Splitter:
         "Its own, with its types as they are named now."
-        own = self.own_splitter
-        now = {
-            kind: [t for old, new in zip(self.labels, self.becomes) if {*old} & {*types} for t in new]
-            for kind, types in own.addresses.items()
-        }
-        return replace(own, addresses=now)
+        return renamed_splitter(self.own_splitter, self.labels, self.becomes)
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #ed119a58
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #483b61e0
 def _from_tags(path: str, tags: Sequence[str]) -> OldModel:
     labels = labels_of(path, tags)
     return OldModel(path, path, labels, labels, tags)
@@ -104,7 +109,8 @@ def read_old_model(path: str, name: str | None = None) -> OldModel:
                 raise InputError(f"{name} is an exported model; start from the model that it was made of")
             labels = LabelSpace(saved["labels"]).labels
             held = load_pipeline(path) if saved["network"]["kind"] == "spacy" else None
-            return OldModel(path, name, labels, labels, saved["network"].get("tags"), saved, pipeline=held)
+            old = OldModel(path, name, labels, labels, saved["network"].get("tags"), saved, pipeline=held)
+            return replace(old, becomes=[label_after(label, old.steps) for label in labels])
     from te_ner.model.networks.pretrained import Pretrained  # starts torch
 
     return _from_tags(path, Pretrained(path).outputs)
@@ -130,17 +136,21 @@ def relations_of(labels: Sequence[Label]) -> Taxonomy:
     disjoint = [pair for pair in combinations(types, 2) if implied.compatible(*pair) and pair not in together]
     return Taxonomy(subtypes, overlaps, disjoint)
 
-# %% ../../../nbs/src/learn/prepare/old_model.ipynb #d7c3e548
+# %% ../../../nbs/src/learn/prepare/old_model.ipynb #48431b48
 def _union(first: Sequence[Sequence[str]], second: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     return list({frozenset(pair): pair for pair in (*first, *second)}.values())
 
 
 def inherit(old: OldModel, taxonomy: Taxonomy) -> tuple[OldModel, Taxonomy]:
     "`old` under the taxonomy's rules, and the taxonomy with the model's own relations."
-    shown = Corpus([Sentence.from_tokens(["w"], [Span(0, 1, label)]) for label in old.labels], name=old.name)
+    edited = [label_after(label, old.steps) for label in old.labels]
+    words = [Sentence.from_tokens(["w"], [Span(0, 1, label)] if label else []) for label in edited]
+    shown = Corpus(words, old.own_labels.types, name=old.name)
     ruled = follow_rules(taxonomy.model, shown, taxonomy._relations(), taxonomy._source)
     old = replace(old, becomes=[sentence.spans[0].types if sentence.spans else () for sentence in ruled])
-    old = replace(old, names=taxonomy.model.get("rename", {}))
+    rename = taxonomy.model.get("rename", {})
+    ignored = [name for name in shown.types if {name, rename.get(name)} & {*taxonomy.model.get("ignore", ())}]
+    old = replace(old, names=rename | dict.fromkeys(ignored, DROPPED))
     if not old.types:
         raise InputError(f"every type of {old.name} is ignored", taxonomy._source.find("ignore"))
     own = relations_of(old.becomes)
@@ -149,6 +159,8 @@ def inherit(old: OldModel, taxonomy: Taxonomy) -> tuple[OldModel, Taxonomy]:
         for parent in (*own.subtypes, *taxonomy.subtypes)
     }
     pairs = _union(own.overlaps, taxonomy.overlaps), _union(own.disjoint, taxonomy.disjoint)
+    formerly = Taxonomy(**old.saved["taxonomy"]).former_names_after(rename) if old.saved else {}
     joined = Taxonomy(subtypes, *pairs, taxonomy.corpus, taxonomy.model, taxonomy.descriptions)
+    joined.formerly = formerly | dict(taxonomy.formerly)
     joined._source = taxonomy._source
     return old, joined

@@ -74,13 +74,13 @@ def _evidence(data: Data, settings: Settings, progress: bool) -> Evidence:
                 evidence.tallies[teacher, corpus] = Tally(sentences, (guess.spans for guess in guesses))
     return evidence
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #891a1d17
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #aebaf9bc
 def _draft(corpora: Sequence[Corpus], given: Taxonomy, old: OldModel | None) -> Draft:
     if not corpora:
         raise InputError("there is no corpus to compare")
     if old is None:
         return Draft(corpora, given)
-    model = Corpus([], tuple(sorted({name for label in old.labels for name in label})), old.name)
+    model = Corpus([], old.types, old.name)
     return Draft(corpora, inherit(old, given)[1], model)
 
 

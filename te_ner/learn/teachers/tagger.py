@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['beliefs', 'TaggerTeacher', 'tagger_teacher']
 
-# %% ../../../nbs/src/learn/teachers/tagger.ipynb #73b515ad
+# %% ../../../nbs/src/learn/teachers/tagger.ipynb #10bc0caf
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,18 +18,20 @@ from ..targets.belief import Teacher, Types
 from ...model.chain import posteriors
 from ...model.predictor import Predictor
 from ...model.steps.corrections import marks_of
-from ...model.steps.step import mentions
+from ...model.steps.rename import Rename
+from ...model.steps.step import mentions, tag_sums
 from ...support.cache.checkpoints import Run
 from ...support.progress import progress_bar
 
-# %% ../../../nbs/src/learn/teachers/tagger.ipynb #22026ee8
+# %% ../../../nbs/src/learn/teachers/tagger.ipynb #f71e24af
 def beliefs(teacher: Predictor, texts: Sequence[Sentence]) -> np.ndarray:
     "A row of probabilities for each word. `texts` are in the teacher's words."
-    output, space = teacher.read(texts), teacher.space
+    output, space = teacher.read(texts), teacher.labels
     lengths = [len(text.words) for text in texts]
-    p = posteriors(output.log_probs, lengths)[0].astype(np.float32)
+    p = posteriors(output.log_probs, lengths)[0].astype(np.float32) @ tag_sums(teacher.space, teacher.steps)
     blocks = np.split(p, np.cumsum(lengths, dtype=int))
-    for rows, found, said in zip(blocks, mentions(output, ()), mentions(output, teacher.steps)):
+    renames = [step for step in teacher.steps if isinstance(step, Rename)]
+    for rows, found, said in zip(blocks, mentions(output, renames), mentions(output, teacher.steps)):
         if marks_of(said) != marks_of(found) and said.words == found.words:
             rows[:] = space.annotated(Corpus([said], space.types))[:, None] == np.arange(len(space))
     return p

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['predict_files', 'Shards', 'predict_shards']
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #0f877ddd
+# %% ../../../nbs/src/model/collection/predict.ipynb #4dd4bf72
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,6 +20,7 @@ from ...data.readers.datasets import HUB
 from ...data.readers.pre_annotations import read_project
 from ...data.readers.reading import check_choice
 from ...errors import DataWarning, InputError, Origin
+from .. import masking
 from . import shards as _shards
 from .inputs import Input, as_they_come, checked_paths, listed
 from .workers import Job, dask_pool, identity, local_pool, results
@@ -40,7 +41,7 @@ def _tagged(
             tagged = in_groups(predictor, batch, words, progress and (words or 0) > 2000)
             yield from (replace(sentence, looked_for=tagger.types) for sentence in tagged)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #85b3cc68
+# %% ../../../nbs/src/model/collection/predict.ipynb #6af12d62
 def predict_files(
     model: Tagger | StrPath,
     paths: StrPath | Iterable[StrPath],  # files and folders; - is standard input
@@ -50,6 +51,7 @@ def predict_files(
     threshold: Threshold = 0,  # a number, or one for each type
     device: str | None = None,
     progress: bool = False,
+    mask: bool = False,  # each text comes with `[TYPE]` in place of each mention
 ) -> Iterator[Sentence]:
     "Each text with its predicted spans, in order. Its `extra` has its `file` and `line`."
     limits = checked_thresholds(threshold)
@@ -57,7 +59,8 @@ def predict_files(
     words = sum(source.words() for source in inputs if not source.is_pipe)
     tagger = model if isinstance(model, Tagger) else Tagger.load(model, device=device)
     checked_thresholds(limits, tagger.types)
-    return _tagged(tagger, inputs, None if any(x.is_pipe for x in inputs) else words, progress, limits)
+    tagged = _tagged(tagger, inputs, None if any(x.is_pipe for x in inputs) else words, progress, limits)
+    return map(masking.mask, tagged) if mask else tagged
 
 # %% ../../../nbs/src/model/collection/predict.ipynb #3704dad2
 def _readable(
@@ -146,7 +149,7 @@ def _check_run(model: StrPath, out: Path, workers: int | None, scheduler: str | 
     _shards.check_out(out)
     check_writable(out / _shards.SUMMARY)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #07b1ca65
+# %% ../../../nbs/src/model/collection/predict.ipynb #375ff0bc
 def predict_shards(
     model: StrPath,  # as for `Tagger.load`; a cluster's workers must find it under the same path
     paths: StrPath | Iterable[StrPath],  # files and folders
@@ -161,6 +164,7 @@ def predict_shards(
     to: str = "jsonl",  # or "label-studio"
     label_config: StrPath | None = None,
     progress: bool = True,
+    mask: bool = False,  # as for `predict_files`
 ) -> Shards:
     "Tag a collection of any size into files of results. An unreadable input is warned of, and left out."
     _check_run(model, out := Path(out), workers, scheduler, to)
@@ -173,9 +177,8 @@ def predict_shards(
         not (workers or scheduler),
     )
     tagger = Tagger.load(name, device=device if here else "cpu")
-    run = _Run(
-        out, job := Job(name, identity(name), checked_thresholds(limits, tagger.types), device, to, project)
-    )
+    job = Job(name, identity(name), checked_thresholds(limits, tagger.types), device, to, project, mask)
+    run = _Run(out, job)
     tasks = run.to_do(sizes, progress)
     if here:
         return _fill(run, ((path, job(shard, tagger)) for path, shard in tasks), faults)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pool', 'identity', 'loaded', 'Job', 'end_with_command', 'local_pool', 'dask_pool', 'results']
 
-# %% ../../../nbs/src/model/collection/workers.ipynb #6315b252
+# %% ../../../nbs/src/model/collection/workers.ipynb #5066b8fd
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +26,7 @@ from ...data.formats import formatted
 from ...data.readers.folders import files_at
 from ...data.readers.pre_annotations import Project
 from ...errors import InputError, Origin
+from ..masking import mask
 from ..tagger import Tagger
 from ...support.cluster import dask_client
 
@@ -56,7 +57,7 @@ def loaded(model: str, expected: str, device: str | None) -> Tagger:
 
 _ONE_AT_A_TIME = Lock()  # a worker's threads share the tagger
 
-# %% ../../../nbs/src/model/collection/workers.ipynb #57ac5c83
+# %% ../../../nbs/src/model/collection/workers.ipynb #cdf6dd38
 @dataclass(frozen=True)
 class Job:
     "From a shard to the text of its file."
@@ -67,16 +68,18 @@ class Job:
     device: str | None
     to: str
     project: Project
+    masked: bool = False
 
     @property
     def key(self) -> str:
         options = sorted(self.thresholds.items()), self.to, self.project._replace(origin=Origin(""))
-        return ascii([__version__, self.identity, *options])
+        return ascii([__version__, self.identity, *options, self.masked])
 
     def __call__(self, shard: Sequence[Sentence], tagger: Tagger | None = None) -> str:
         with _ONE_AT_A_TIME:
             tagger = tagger or loaded(self.model, self.identity, self.device)
             tagged = tagger.annotate(shard, threshold=self.thresholds)
+            tagged = map(mask, tagged) if self.masked else tagged
             return "".join(
                 formatted((replace(s, looked_for=tagger.types) for s in tagged), self.to, self.project)
             )

@@ -155,7 +155,7 @@ def corrected(space: LabelSpace, sentence: Sentence, fixes: Sequence[Fix]) -> Se
         found.append(Span(*words, label, score=score, extra=extra))
     return replace(sentence, words=bare.words, spans=tuple(found))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #e4fe10fb
+# %% ../../../nbs/src/model/steps/corrections.ipynb #49201054
 @dataclass(frozen=True)
 class Corrections(MentionStep):
     kind = "corrections"
@@ -198,7 +198,7 @@ class Corrections(MentionStep):
         return [corrected(space, sentence, list(self.fixes(sentence))) for sentence in tagged]
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
-        return self.apply(output.space, tagged)
+        return self.apply(output.labels, tagged)
 
     def renamed(self, becomes: Mapping[str, Sequence[str]]) -> Self:
         return replace(

@@ -62,7 +62,7 @@ def surviving(space: LabelSpace, limits: Mapping[str, float], span: Span) -> Spa
     label = max(left, key=lambda label: (len(label), left[label]))
     return with_scores(replace(span, types=label, score=left[label]), scores)
 
-# %% ../../../nbs/src/model/steps/thresholds.ipynb #9b814633
+# %% ../../../nbs/src/model/steps/thresholds.ipynb #5f4b70cc
 @dataclass(frozen=True)
 class Thresholds(MentionStep):
     kind = "thresholds"
@@ -70,8 +70,10 @@ class Thresholds(MentionStep):
     limits: Mapping[str, float]  # by type, with one for `OTHERS`
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
+        labels = output.labels
+
         def kept(sentence: Sentence) -> Sentence:
-            spans = (surviving(output.space, self.limits, span) for span in sentence.spans)
+            spans = (surviving(labels, self.limits, span) for span in sentence.spans)
             return replace(sentence, spans=tuple(filter(None, spans)))
 
         return list(map(kept, tagged))

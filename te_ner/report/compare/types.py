@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Becomes', 'aligned', 'gold_for']
 
-# %% ../../../nbs/src/report/compare/types.ipynb #c3d17a18
+# %% ../../../nbs/src/report/compare/types.ipynb #4962c195
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,11 +13,12 @@ from typing import Any
 
 from ...data.corpus import Corpus
 from ...errors import DataWarning, InputError
+from ...model.evaluation import under_new_names
 from ...model.tagger import Tagger
 from ...support.display import some
 from ...taxonomy import Taxonomy, check_corpus_key
 
-# %% ../../../nbs/src/report/compare/types.ipynb #58ec7bf5
+# %% ../../../nbs/src/report/compare/types.ipynb #3632d5a8
 Becomes = Mapping[str, Sequence[str]]
 
 
@@ -33,7 +34,11 @@ def _renamed(models: Sequence[Tagger], taxonomy: Taxonomy) -> list[dict[str, str
         cause = f"unknown type {stray[0]!r}: the models have {some(sorted(known - {*rename.values()}))}"
         raise InputError(cause, taxonomy._source.find(stray[0]))
 
+    now = {old: new for old, new in models[-1].taxonomy.formerly.items() if new in models[-1].types}
+
     def new_name(model: Tagger, name: str) -> str | None:
+        if name in now and name not in (*models[-1].types, *rename, *ignore):
+            return now[name]
         if model not in foreign and (not taxonomy.model or any(name in other.types for other in foreign)):
             return name
         return None if name in ignore or rename.get(name) in ignore else rename.get(name, name)
@@ -57,13 +62,14 @@ def aligned(models: Sequence[Tagger], taxonomy: Taxonomy) -> list[Becomes]:
         raise InputError("every type of a model is ignored", taxonomy._source.find("ignore"))
     return [{name: closed(new) for name, new in names.items()} for names in renamed]
 
-# %% ../../../nbs/src/report/compare/types.ipynb #ce2efb17
+# %% ../../../nbs/src/report/compare/types.ipynb #425aceee
 def gold_for(corpus: Corpus, models: Sequence[Tagger], taxonomy: Taxonomy, types: Collection[str]) -> Corpus:
     "`corpus`, with its labels for `types`."
     check_corpus_key(taxonomy, corpus)
     corpus = taxonomy.apply(corpus)
     taxonomy.joint_labels([*types, *corpus.types])  # fails on an unknown type
     for model in models:
+        corpus, _ = under_new_names(corpus, model.taxonomy, [*types])
         corpus = replace(model.taxonomy, corpus={}).apply(corpus)
     if others := [name for name in corpus.types if name not in types]:
         cause = f"neither model has {some(others)}, so those labels are not used"
