@@ -92,6 +92,7 @@ website:
               - src/learn/teachers/span_classifier/words.ipynb
               - src/learn/teachers/span_classifier/spans.ipynb
               - src/learn/teachers/span_classifier/learning.ipynb
+              - src/learn/teachers/span_classifier/subtypes.ipynb
               - src/label/choosing.ipynb
               - src/learn/targets/answers.ipynb
               - src/learn/teachers/answers.ipynb

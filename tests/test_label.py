@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import time
 import tracemalloc
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -17,10 +19,21 @@ import pytest
 from helpers import marked
 from scipy.optimize import approx_fprime
 
-from te_ner import DataWarning, InputError, Labeller, Sentence, Tagger, read_corpus, read_texts, write_corpus
+from te_ner import (
+    DataWarning,
+    InputError,
+    Labeller,
+    Sentence,
+    Tagger,
+    Taxonomy,
+    read_corpus,
+    read_texts,
+    write_corpus,
+)
 from te_ner.data.selection import is_selected, pool_of
 from te_ner.label.asking import new_questions
 from te_ner.label.choosing import Candidate
+from te_ner.label.facts import facts_of
 from te_ner.label.listed import Listed
 from te_ner.learn.teachers.span_classifier import learning
 from te_ner.learn.teachers.span_classifier.words import CUES, Words
@@ -196,7 +209,7 @@ def test_names_match_however_they_are_typed(name, text, mention):
 def test_the_span_classifiers_gradient_is_that_of_its_loss(monkeypatch):
     rng, losses = np.random.default_rng(0), []
     rows = rng.integers(-60, 60, (7, CUES + 2), dtype=np.int8)
-    words = Words([marked("the [Lund Jets]T won"), marked("[Owls]T lost again")], rows, None)
+    words = Words([marked("the [Lund Jets]T won"), marked("[Owls]T lost again")], rows)
     real = learning.minimize
     monkeypatch.setattr(
         learning, "minimize", lambda loss, *a, **k: losses.append(loss) or real(loss, *a, **k)
@@ -295,7 +308,7 @@ def test_finish_shows_its_stage_and_can_be_cancelled(labeller):
     labelling.handle({"do": "finish"})
     while (task := labelling.handle({"do": "state"})["task"])["share"] != 0.25:
         time.sleep(0.02)
-    assert (task["title"], task["stage"]) == ("Training the tagger", "Encoding")
+    assert (task["title"], task["stage"]) == ("Training the tagger", "Reading the text")
     labelling.handle({"do": "cancel"})
     assert until(labelling, "asking")["answers"] == 1
 
@@ -373,20 +386,54 @@ def test_the_old_types_stay(write, toy, train, parent):
 
 
 @pytest.mark.slow
+def test_a_subtype_and_a_new_type_in_one_sitting(write, toy, train):
+    old = train(toy.corpora[0], encoder=MINILM)
+    gold = toy.full.relabel({name: [name] for name in ("ATHLETE", "COMPANY")})
+    options = {"from_model": old, "parent": {"ATHLETE": "PERSON"}, "examples": {"COMPANY": NAMES}}
+    labeller = Labeller(["ATHLETE", "COMPANY"], toy.full, "a.jsonl", **options)
+    play(labeller, gold, 60, wrong_every=10)
+    assert {x.looked_for for x in read_corpus("a.jsonl")} == {("ATHLETE",), ("COMPANY",)}
+    with warnings.catch_warnings(record=True) as caught:
+        scores = labeller.finish(progress=False).evaluate(toy.test).types
+    assert scores["ATHLETE"].f1 > 0.6 and scores["COMPANY"].f1 > 0.6
+    report = Path("a-model/report.html").read_text()
+    assert not re.findall("--(?:dev|epochs|unlabelled|mode)", " ".join([report, *map(str, caught)]))
+
+
+@pytest.mark.slow
+def test_an_answer_that_the_rest_contradict_is_asked_again_once(write, toy):
+    gold = toy.full.relabel({"COMPANY": ["COMPANY"]})
+    labeller = Labeller("COMPANY", gold, "a.jsonl", examples=NAMES, encoder=MINILM)
+    play(labeller, gold, 40)
+    answers = labeller._answers.records
+    missed = [x.text for x in answers if x.spans][:3]
+    write_corpus([replace(x, spans=()) if x.text in missed else x for x in answers], "a.jsonl")
+    again = labeller.next()[0]
+    assert again.text in missed and not again.spans and facts_of(again).disputed
+    labeller._answers.add(again)
+    assert again.text not in [question.text for question in labeller.next(10)]
+
+
+@pytest.mark.slow
 def test_answers_go_beside_an_old_corpus_in_both_modes(labeller, toy, train):
     play(labeller, toy.full.relabel({"COMPANY": ["COMPANY"]}), 20)
     for mode in ("frozen", "finetune"):
         tagger = train([toy.corpora[0], read_corpus("a.jsonl")], mode=mode, unlabelled=toy.test, epochs=2)
-        assert tagger.settings["finder"] == ["COMPANY"] and not tagger.validation.types["COMPANY"].gold
+        assert {"kind": "answers", "types": ["COMPANY"]} in tagger.settings["teachers"]
+        assert not tagger.validation.types["COMPANY"].gold
 
 
 @pytest.mark.slow
 def test_deleting_the_entity_of_a_subtypes_question_says_no(label, write):
-    more = "--from", FORMATS / "tagger-1-frozen", "--parent", "PERSON", "--next", 2
+    write("notes/a.txt", "Mira Osk left Lund.\nAda Reve cooked in Oslo.\n")
+    more = "--from", FORMATS / "tagger-1-frozen", "--parent", "PERSON", "--describe", "a cook", "--next", 2
     result = label(*more, example=(), name="CHEF")
     (yes, no), command = records(result), shlex.split(result.err.rpartition("To train: ")[2])
     append([yes, no | {"entities": []}])
-    assert len(yes["entities"]) == 1 and "CHEF" in Path(command[command.index("--taxonomy") + 1]).read_text()
+    taxonomy = Taxonomy.load(command[command.index("--taxonomy") + 1])
+    assert len(yes["entities"]) == 1 and taxonomy == Taxonomy(
+        {"PERSON": ["CHEF"]}, descriptions={"CHEF": "cook"}
+    )
     denied = read_corpus("a.jsonl").sentences[1]
     assert denied.looked_for == ("CHEF",) and sum(b - a for a, b in denied.unknown) < len(denied.words)
 

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from te_ner import read_corpus, write_corpus
-from te_ner.data.selection import is_skipped, standing
+from te_ner import Taxonomy, read_corpus, write_corpus
+from te_ner.data.selection import is_skipped
 from te_ner.label.facts import facts_of, with_facts
+from te_ner.learn.prepare.data import check
 
 pytest.importorskip("openai")
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -87,13 +88,14 @@ def test_a_malformed_reply_is_a_skip_that_a_person_may_answer(label, server):
     assert json.loads(label("--next", 1).out) == first
 
 
-def test_a_persons_answer_overrides_a_models_in_either_order(label, server):
+def test_a_persons_answer_overrides_a_models_in_training(label, server):
     label(*asking(server, 1))
     (by_model,) = read_corpus("a.jsonl")
     by_person = with_facts(replace(by_model, spans=()), replace(facts_of(by_model), model=None))
     for order in [by_model, by_person], [by_person, by_model]:
         write_corpus(order, "both.jsonl")
-        assert [x.spans for x in standing(read_corpus("both.jsonl"))] == [()] != [by_model.spans]
+        (trained,) = check([read_corpus("both.jsonl")], Taxonomy(), [], None).train
+        assert [x.spans for x in trained] == [()] != [by_model.spans]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['app', 'label_command']
 
-# %% ../../nbs/src/commands/label.ipynb #e8a443e1
+# %% ../../nbs/src/commands/label.ipynb #04357de6
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,7 +29,7 @@ from ..support.files import read_lines
 if TYPE_CHECKING:
     from te_ner.label.labeller import Labeller
 
-# %% ../../nbs/src/commands/label.ipynb #9038b5ac
+# %% ../../nbs/src/commands/label.ipynb #e42bdcc5
 def _by_type(flag: str, values: Sequence[str] | None, types: Sequence[str]) -> dict[str, list[str]]:
     given: dict[str, list[str]] = {}
     for value in values or ():
@@ -39,7 +40,10 @@ def _by_type(flag: str, values: Sequence[str] | None, types: Sequence[str]) -> d
             given.setdefault("", []).append(value)
         else:
             raise InputError(f"{flag} {value!r:.60} must start with one of the types, as in {types[0]}=...")
-    return {name: given.get(name, []) + given.get("", []) for name in types if given.keys() & {name, ""}}
+    for name in types if "" in given else ():
+        if flag != "--parent" or name not in given:
+            given[name] = given.get(name, []) + given[""]
+    return {name: given[name] for name in types if name in given}
 
 
 def _one_each(flag: str, values: Sequence[str] | None, types: Sequence[str]) -> dict[str, str]:
@@ -56,7 +60,7 @@ def _terms_in(path: str) -> list[str]:
         raise InputError("it has no names", Origin(path))
     return terms
 
-# %% ../../nbs/src/commands/label.ipynb #2c3a2202
+# %% ../../nbs/src/commands/label.ipynb #b575f0f3
 def _expand_command(out: str, texts: Sequence[str], options: Mapping[str, object]) -> str:
     given = [*(("--unlabelled", text) for text in texts), *((k, str(v)) for k, v in options.items() if v)]
     words = ([f"{flag}={value}"] if value.startswith("-") else [flag, value] for flag, value in given)
@@ -75,6 +79,8 @@ def _taxonomy_file(labeller: "Labeller") -> Path | None:
         if missing := [name for name in names if name not in stored.subtypes.get(parent, ())]:
             cause = f"this does not put {some(missing)} under {parent}; mend or delete it"
             raise InputError(cause, Origin(str(path)))
+    if not taxonomy.descriptions.items() <= stored.descriptions.items():
+        replace(stored, descriptions={**stored.descriptions, **taxonomy.descriptions}).save(path)
     return path
 
 # %% ../../nbs/src/commands/label.ipynb #cfa746a7

@@ -6,11 +6,11 @@
 __all__ = ['KEY', 'VERSION', 'TRAINED_WORDS', 'is_selected', 'name_key', 'name_at', 'keeps_capitals', 'passages', 'text_id',
            'pool_of', 'first_words', 'is_skipped', 'is_by_model', 'standing']
 
-# %% ../../nbs/src/data/selection.ipynb #b0fcfaea
+# %% ../../nbs/src/data/selection.ipynb #f23463c5
 import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from .corpus import Sentence
 from .knowledge import unannotated
@@ -84,7 +84,7 @@ def first_words(pool: Sequence[Sentence], words: int) -> Sequence[Sentence]:
 
 TRAINED_WORDS = 250_000  # of the pool, on which a tagger is trained
 
-# %% ../../nbs/src/data/selection.ipynb #c7b7df05
+# %% ../../nbs/src/data/selection.ipynb #3672f151
 def is_skipped(record: Sentence) -> bool:
     return record.looked_for == () and not record.spans and not record.rejected
 
@@ -94,15 +94,19 @@ def is_by_model(record: Sentence) -> bool:
     return isinstance(facts, dict) and bool(facts.get("model"))
 
 
-def _authority(record: Sentence) -> tuple[bool, bool]:
-    return not is_skipped(record), not is_by_model(record)
+def _covers(later: Sentence, earlier: Sentence) -> bool:
+    if later.looked_for is None or earlier.looked_for is None:
+        return True
+    return set(earlier.looked_for) <= set(later.looked_for)
 
 
 def standing(records: Iterable[Sentence]) -> list[Sentence]:
-    "One record for each text, in the order in which the texts first come."
-    found: dict[str, Sentence] = {}
-    for record in records:
-        earlier = found.get(text_id(record))
-        if earlier is None or _authority(record) >= _authority(earlier):
-            found[text_id(record)] = record
-    return list(found.values())
+    "`records` without those that another overrides."
+    given = list(records)
+    order = sorted(range(len(given)), key=lambda i: (not is_skipped(given[i]), not is_by_model(given[i]), i))
+    kept: dict[str, list[int]] = {}
+    for i in reversed(order):
+        stronger = kept.setdefault(text_id(given[i]), [])
+        if not any(_covers(given[j], given[i]) for j in stronger):
+            stronger.append(i)
+    return [given[i] for i in sorted(chain(*kept.values()))]

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['new_questions', 'question_of', 'second_questions']
 
-# %% ../../nbs/src/label/asking.ipynb #32931374
+# %% ../../nbs/src/label/asking.ipynb #0575db26
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..data.corpus import Sentence, Span
 from ..data.readers.align import Mark, touched_words
-from ..data.selection import name_key
+from ..data.selection import is_selected, name_key, text_id
 from .choosing import Candidate, ranked, score_offset
 from .facts import Facts, concerning, facts_of, make_question, spans_of, with_facts
 from .job import Job
@@ -20,7 +20,7 @@ from .learner import marked_names, refuted
 from .listed import MATCH, Listed
 from .review import Dispute
 
-# %% ../../nbs/src/label/asking.ipynb #d40ad6dd
+# %% ../../nbs/src/label/asking.ipynb #66b95a28
 _MOST_TERMS, _MOST_MATCHES = 2000, 300  # that are ranked
 _LIKELY = -0.5  # the score from which a find is suggested
 
@@ -28,6 +28,7 @@ _LIKELY = -0.5  # the score from which a find is suggested
 class _Proposer:
     def __init__(self, job: Job, name: str, records: Sequence[Sentence], found: Sequence[Candidate]) -> None:
         self.job, self.name, self.records, self.found = job, name, records, found
+        self.offset = score_offset(job.types[name], records)
         self.refuted = refuted(records, name)
         self.marked = Listed(x.mention(span) for x in records for span in spans_of(x, name))
 
@@ -40,12 +41,12 @@ class _Proposer:
 
     def texts(self, alone: bool) -> Iterator[list[Candidate]]:
         "The candidates of one text after another."
-        done, offset = self.job.answered(self.records), score_offset(self.records, self.name)
+        done = self.job.answered(self.records)
         seen = Counter[str]()
         for record in self.records:
             if facts_of(record).type in (self.name, None) or concerning([record], self.name):
                 seen.update({*facts_of(record).about, *marked_names(record, self.name)})
-        candidates = [x._replace(score=x.score + offset) for x in self.found if x.text not in done]
+        candidates = [x._replace(score=x.score + self.offset) for x in self.found if x.text not in done]
         if not self.job.types[self.name].parent:
             for first, *_ in self.job.matches[self.name].examples:
                 if not seen[first.name]:
@@ -62,7 +63,7 @@ class _Proposer:
         scored += [(x.score, x.start, x.end) for x in self.found if x.text == place and x.score > _LIKELY]
         return [(score, Mark(start, end, (self.name,))) for score, start, end in scored]
 
-# %% ../../nbs/src/label/asking.ipynb #36d18417
+# %% ../../nbs/src/label/asking.ipynb #8de0d052
 def _apart(text: Sentence, offered: Sequence[tuple[float, Mark]]) -> list[Span]:
     taken = set[int]()
     spans = []
@@ -78,7 +79,7 @@ def _question(
     job: Job, name: str, best: Sequence[Candidate], proposers: Mapping[str, _Proposer], alone: bool
 ) -> Sentence:
     first, text = best[0], job.text(best[0].text)
-    score = first.score if first.score == MATCH else first.score - score_offset(proposers[name].records, name)
+    score = first.score if first.score == MATCH else first.score - proposers[name].offset
     offered = [(score, Mark(first.start, first.end, (name,)))]
     if not alone:
         offered += [pair for other in job.siblings(name) for pair in proposers[other].suggestions(first.text)]
@@ -119,18 +120,20 @@ def question_of(job: Job, record: Sentence, name: str) -> Sentence:
     question = replace(record, spans=spans, rejected=(), looked_for=tuple(siblings))
     return with_facts(question, replace(facts_of(record), type=name, model=None))
 
-# %% ../../nbs/src/label/asking.ipynb #ea55988f
+# %% ../../nbs/src/label/asking.ipynb #9ae8f13a
 _AGAIN_EVERY = 6
 
 
 def second_questions(
     job: Job, records: Sequence[Sentence], disputes: Sequence[Dispute]
 ) -> Iterator[Sentence]:
-    allowed = len(records) // (_AGAIN_EVERY - 1) - sum(bool(facts_of(x).disputed) for x in records)
-    waiting = {x for x in records if facts_of(x).why in ("listed", "doubt") and not facts_of(x).disputed}
-    for dispute in disputes:
-        if allowed > 0 and dispute.record in waiting:
-            waiting.remove(dispute.record)
-            allowed -= 1
-            question = question_of(job, dispute.record, dispute.type)
-            yield with_facts(question, replace(facts_of(question), disputed=dispute.find))
+    "`records` are all those of the file, with the ones that do not stand."
+    repeated = {text_id(record) for record in records if facts_of(record).disputed}
+    allowed = len(records) // _AGAIN_EVERY
+    for _, record, name, find in disputes:
+        as_asked = is_selected(record) and bool(record.unknown) == bool(job.types[name].parent)
+        is_open = text_id(record) not in repeated and record in records and not facts_of(record).tagger
+        if as_asked and is_open and len(repeated) < allowed:
+            repeated.add(text_id(record))
+            question = question_of(job, record, name)
+            yield with_facts(question, replace(facts_of(question), disputed=find))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PEAK', 'Candidate', 'candidate_at', 'worth', 'score_offset', 'ranked']
 
-# %% ../../nbs/src/label/choosing.ipynb #8656b835
+# %% ../../nbs/src/label/choosing.ipynb #becaed8d
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from math import exp
@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ..data.corpus import Sentence
 from ..data.selection import name_at
 from .facts import concerning, facts_of, spans_of
+from .new_types import NewType
 from ..learn.teachers.span_classifier.learning import RAISE
 
 # %% ../../nbs/src/label/choosing.ipynb #cbc26204
@@ -39,14 +40,16 @@ def worth(candidate: Candidate, seen: Counter[str]) -> float:
     p = 1 / (1 + exp(RAISE - max(-30, min(30, candidate.score))))
     return p * (1 - p) ** _DOUBT * _AGAIN ** seen[candidate.name]
 
-# %% ../../nbs/src/label/choosing.ipynb #c854f819
+# %% ../../nbs/src/label/choosing.ipynb #3201b1a5
 _AFTER_HIT, _AFTER_MISS = 0.25, -0.575  # seven hits make up for three misses
 _HIGHEST_OFFSET = 6
 
 
-def score_offset(records: Iterable[Sentence], name: str) -> float:
-    "What to add to each score for the type `name`, after these answers."
-    offset = 0.0
+def score_offset(new: NewType, records: Iterable[Sentence]) -> float:
+    "What to add to each score for the type, after these answers."
+    if new.parent:
+        return PEAK
+    name, offset = new.name, 0.0
     for record in concerning(records, name):
         facts = facts_of(record)
         if facts.why == "doubt" and facts.candidate and facts.type in (name, None):

@@ -16,12 +16,12 @@ from ..errors import InputError, Origin
 from ..support.cache.checkpoints import digest
 from ..support.cache.store import cache_root, caching
 
-# %% ../../nbs/src/label/claims.ipynb #ced6bd36
-_CLOSERS: dict[Path, Callable[[], None]] = {}  # for each file that this process holds
+# %% ../../nbs/src/label/claims.ipynb #d23de40d
+_CLOSERS: dict[Path, Callable[[], None] | None] = {}  # for each file that this process holds
 
 
 @contextmanager
-def claimed(path: Path, close: Callable[[], None]) -> Iterator[None]:
+def claimed(path: Path, close: Callable[[], None] | None = None) -> Iterator[None]:
     "Hold `path`. `close` must leave this block."
     folder, resolved = cache_root() / "claims", path.resolve()
     with caching():
@@ -30,7 +30,7 @@ def claimed(path: Path, close: Callable[[], None]) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        cause = "another page is labelling into this file; use it, or stop it"
+        cause = "another page or run is labelling into this file; use it, or stop it"
         raise InputError(cause, Origin(str(path))) from None
     _CLOSERS[resolved] = close
     try:

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Names', 'Text', 'NewType', 'new_types', 'check_parent']
 
-# %% ../../nbs/src/label/new_types.ipynb #b1399e2a
+# %% ../../nbs/src/label/new_types.ipynb #fd4a4002
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,10 @@ from ..errors import InputError
 from ..learn.prepare.old_model import OldModel
 from ..support.display import some
 
-# %% ../../nbs/src/label/new_types.ipynb #29e44ba3
+# %% ../../nbs/src/label/new_types.ipynb #d589e4c4
+_LONGEST_NOUN = 3  # words, as in "member of parliament"
+
+
 @dataclass(frozen=True)
 class NewType:
     name: str
@@ -24,6 +28,14 @@ class NewType:
     description: str | None = None
     examples: Sequence[str] = ()
     terms: Sequence[str] = ()
+
+    @property
+    def nouns(self) -> str | None:
+        parts = re.split(r"[,;]|\bor\b", (self.description or "").rstrip(". "))
+        nouns = [re.sub(r"(?i)^(an?|the|any) ", "", part.strip()) for part in parts if re.search(r"\w", part)]
+        if not nouns or any(len(noun.split()) > _LONGEST_NOUN for noun in nouns):
+            return None
+        return ", ".join(nouns)
 
 # %% ../../nbs/src/label/new_types.ipynb #3c863574
 def _by_type(value: Any, names: Sequence[str], what: str) -> dict[str, Any]:

@@ -24,9 +24,12 @@ from .job import Job
 from ..model.folder import MANIFEST
 from ..model.tagger import Tagger
 
-# %% ../../nbs/src/label/outcome.ipynb #63f5e533
+# %% ../../nbs/src/label/outcome.ipynb #28ee5bff
 class Cancelled(BaseException):
     "The user has cancelled a task."
+
+
+_STAGES = {"Encoding": "Reading the text", "Student": "Learning from the answers and the text"}
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Task:
     def watch(self, bar: tqdm) -> None:
         if self.cancelled:
             raise Cancelled
-        self.stage = bar.desc
+        self.stage = _STAGES.get(bar.desc, bar.desc)
         self.share = bar.n / bar.total if bar.total else None
 
 # %% ../../nbs/src/label/outcome.ipynb #2c7a18c2

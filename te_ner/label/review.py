@@ -41,10 +41,10 @@ def advice(learners: Learners, records: Sequence[Sentence]) -> str | None:
         return f"{last}, so more answers still help."
     return f"{last}, so it is settling, which does not mean that it is right."
 
-# %% ../../nbs/src/label/review.ipynb #79ba9c88
+# %% ../../nbs/src/label/review.ipynb #1f914438
 _FOLDS = 5
 _FEWEST = 10  # answers, from which the rest can judge one
-_SURE = 1.0
+_SURE = 2.0
 
 
 class Dispute(NamedTuple):

@@ -79,7 +79,7 @@ class _Phases:
         self.busy = Thread(target=run, daemon=True)
         self.busy.start()
 
-# %% ../../nbs/src/label/state.ipynb #80bc7ee5
+# %% ../../nbs/src/label/state.ipynb #ee79a418
 def _view(now: _Phases) -> dict[str, Any]:
     job, records, work, phase = now.job, now.answers.current, now.work, now.phase
     if phase == "asking" and not now.question:
@@ -92,7 +92,7 @@ def _view(now: _Phases) -> dict[str, Any]:
         "question": now.question and shown(job, now.question, str(now.revision)),
         "exhausted": why_exhausted(job, records) if phase == "exhausted" and not work.error else None,
         "can_undo": now.phase in ("asking", "checking") and now.answers.can_undo,
-        "can_finish": now.phase == "asking" and any(record.spans for record in records),
+        "can_finish": now.phase == "asking" and not job.lacking(records),
         "can_reopen": now.phase == "asking" and now.outcome.saved,
         "read": [work.learners.read if work.learners else 0, job.size],
         "advice": work.advice,
@@ -101,7 +101,7 @@ def _view(now: _Phases) -> dict[str, Any]:
         "result": now.outcome.shown(records) if phase in ("finished", "checking") else None,
     }
 
-# %% ../../nbs/src/label/state.ipynb #85065cb4
+# %% ../../nbs/src/label/state.ipynb #336fe8fc
 _MESSAGES = ("state", "answer", "skip", "undo", "finish", "cancel", "reopen", "check", "resume")
 
 
@@ -110,7 +110,9 @@ class _Messages(_Phases):
         record = self.answers.undo()
         if not record.spans:
             record = self.suggested.get(text_id(record), record)
-        name = facts_of(record).type or next(iter(self.job.types))
+        name = facts_of(record).type or ""
+        if name not in self.job.types:
+            name = next(iter(self.job.types))
         question = question_of(self.job, record, name)
         answerable = len(question.spans) == 1 or not parent_asked(self.job, question)
         self._ask(question if answerable else None)
@@ -137,7 +139,7 @@ class _Messages(_Phases):
             return do == "state"
         return True
 
-# %% ../../nbs/src/label/state.ipynb #2e3d9775
+# %% ../../nbs/src/label/state.ipynb #a21a59cd
 _PATIENCE = 0.15  # seconds that a question waits for the last answer to be learned
 
 
@@ -153,7 +155,8 @@ class LabellingState(_Messages):
             return iter(self.outcome.unchecked(records))
         work.tell(records, _PATIENCE)
         return chain(
-            second_questions(job, records, work.disputes), new_questions(job, records, work.candidates)
+            second_questions(job, self.answers.records, work.disputes),
+            new_questions(job, records, work.candidates),
         )
 
     def handle(self, message: dict[str, Any]) -> dict[str, Any]:

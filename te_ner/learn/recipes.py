@@ -138,27 +138,35 @@ def _types_compete(data: Data) -> bool:
         return False
     return _overlapping(data.space) or min(map(len, data.train)) > SMALL
 
-# %% ../../nbs/src/learn/recipes.ipynb #712a25a9
+# %% ../../nbs/src/learn/recipes.ipynb #d8856a10
+def _by_parent(data: Data, kind: str, names: Iterable[str]) -> list[TeacherSpec]:
+    "One teacher for the types of each parent. Parents come before their subtypes."
+    by_parent: dict[str | None, list[str]] = {}
+    for name in sorted(names, key=lambda name: len(ancestors(data.space, name))):
+        by_parent.setdefault(parent_of(data.space, name), []).append(name)
+    return [TeacherSpec(kind, tuple(siblings)) for siblings in by_parent.values()]
+
+
 def _answered(data: Data) -> list[TeacherSpec]:
     def has_text(name: str) -> bool:
         return any(len(corpus) and name not in corpus.types for corpus in data.merged)
 
-    return [TeacherSpec("answers", (name,)) for name in data.selected if has_text(name)]
+    return _by_parent(data, "answers", filter(has_text, data.selected))
 
 
 def _answers_alone(data: Data, settings: Settings, start: Start) -> Recipe:
     recipe = Recipe("answers", (), _loss(settings, start, "kl")).then("old belief", *old_teacher(data))
     recipe = recipe.then("answers", *_answered(data))
-    return recipe.then("thin") if (start.stacked or not data.old) and not data.named else recipe
+    subtypes = data.named or any(parent_of(data.space, name) for name in data.selected)
+    return recipe.then("thin") if (start.stacked or not data.old) and not subtypes else recipe
 
-# %% ../../nbs/src/learn/recipes.ipynb #7bb885eb
+# %% ../../nbs/src/learn/recipes.ipynb #6abb00e5
 def _from_labels(data: Data, settings: Settings, start: Start) -> Recipe:
     if not data.train:
         return Recipe("names", (), _loss(settings, start, "kl")).then("old belief", *old_teacher(data))
     answered = _answered(data)
-    if answered and all(
-        (name,) in [x.types for x in answered] for corpus in data.train for name in corpus.types
-    ):
+    taught = {name for teacher in answered for name in teacher.types}
+    if answered and all(taught.issuperset(corpus.types) for corpus in data.train):
         return _answers_alone(data, settings, start)
     relearns = data.old and not start.stacked
     recipe = (plm if relearns or _types_compete(data) else _joint)(data, settings, start)
@@ -166,14 +174,7 @@ def _from_labels(data: Data, settings: Settings, start: Start) -> Recipe:
         recipe = recipe.then("bound")
     return recipe.then("answers", *answered) if answered else recipe
 
-# %% ../../nbs/src/learn/recipes.ipynb #aaf5efcc
-def _name_teachers(data: Data) -> list[TeacherSpec]:
-    by_parent: dict[str | None, list[str]] = {}
-    for name in sorted(data.named, key=lambda name: len(ancestors(data.space, name))):
-        by_parent.setdefault(parent_of(data.space, name), []).append(name)
-    return [TeacherSpec("name", tuple(names)) for names in by_parent.values()]
-
-
+# %% ../../nbs/src/learn/recipes.ipynb #831c7b8a
 def auto(data: Data, settings: Settings, start: Start) -> Recipe:
     recipe = _from_labels(data, settings, start)
-    return recipe.then("names", *_name_teachers(data)) if data.named else recipe
+    return recipe.then("names", *_by_parent(data, "name", data.named)) if data.named else recipe

@@ -36,13 +36,13 @@ from ..model.steps.double_names import steps_for
 from ..model.steps.old_scores import OldScores
 from ..model.steps.step import MentionStep
 
-# %% ../../nbs/src/learn/training.ipynb #6c4c7250
+# %% ../../nbs/src/learn/training.ipynb #a402c83f
 TEACHERS = {
     "old model": "te_ner.learn.teachers.per_corpus:old_model",
     "corpus": "te_ner.learn.teachers.per_corpus:corpus_teacher",
     "corpus by sequences": "te_ner.learn.teachers.joint:sequence_teacher",
     "joint": "te_ner.learn.teachers.joint:joint_teacher",
-    "answers": "te_ner.learn.teachers.answers:span_teacher",
+    "answers": "te_ner.learn.teachers.answers:answers_teacher",
     "name": "te_ner.learn.teachers.language_model.teacher:name_teacher",
     "tagger": "te_ner.learn.teachers.tagger:tagger_teacher",
 }

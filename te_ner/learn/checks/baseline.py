@@ -21,7 +21,7 @@ from ..targets.belief import Teacher, Types, teachers_for
 from ..teachers.per_corpus import gather, tagged
 from ..training import Result
 
-# %% ../../../nbs/src/learn/checks/baseline.ipynb #f12410d8
+# %% ../../../nbs/src/learn/checks/baseline.ipynb #7b6affd2
 def baseline(trainer: Trainer, result: Result) -> dict[Types, Teacher]:
     "The teachers of every corpus that the student learned from."
     data, taught = result.plan.data, result.targets.corpora
@@ -30,6 +30,8 @@ def baseline(trainer: Trainer, result: Result) -> dict[Types, Teacher]:
     # With no dev data there is nothing to compare, so a span classifier will do.
     kinds = ["corpus", "corpus by sequences"] if any(map(len, data.dev)) else ["corpus", "answers"]
     ready = [teacher for spec, teacher in result.teachers.items() if spec.kind in kinds]
+    if not any(map(len, data.dev)):
+        wanted = [types for types in wanted if not set(types) <= set(data.selected)]
     return gather(trainer, wanted if METHODS[result.plan.settings.method].teachers else [], ready)
 
 # %% ../../../nbs/src/learn/checks/baseline.ipynb #9581bb75

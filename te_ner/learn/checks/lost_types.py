@@ -33,7 +33,7 @@ def never_predicted(train: Sequence[Corpus], validation: Scores, tag: Tag) -> It
         remedy = f"It is annotated in {len(examples)} training sentences; add more, or train for more epochs."
         yield f"the tagger never predicts {name}, {where}. {remedy}"
 
-# %% ../../../nbs/src/learn/checks/lost_types.ipynb #76e7380a
+# %% ../../../nbs/src/learn/checks/lost_types.ipynb #c13a7d6b
 def forgotten(
     old: Mapping[str, Any], train: Sequence[Corpus], predictions: Sequence[Prediction]
 ) -> Iterator[str]:
@@ -44,7 +44,7 @@ def forgotten(
         counts = old["agreement"].get(name, {"gold": 0})
         if not old["stacked"] and seen[name] < 50 and not any(name in corpus.types for corpus in train):
             cause = f"{model} finds {name} only {seen[name]} times in the training text"
-            remedy = "Add text with --unlabelled, or leave out --encoder and --mode"
+            remedy = "Give it more unlabelled text, or build on the old model as it is, which is the default"
             yield f"{cause}, so it may be forgotten. {remedy}"
         elif counts["gold"] >= 10 and counts["recall"] < 0.7:
             cause = f"the tagger keeps only {counts['correct']} of the {counts['gold']} {name} mentions"

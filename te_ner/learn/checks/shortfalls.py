@@ -35,9 +35,10 @@ def only_answers(data: Data) -> Iterator[str]:
         effect = "The tagger may find far too many, and scores on such answers cannot show it"
         yield f"{cause}. {effect}. Label 100 sentences in full, some of them without any mention"
 
-# %% ../../../nbs/src/learn/checks/shortfalls.ipynb #d02e4745
+# %% ../../../nbs/src/learn/checks/shortfalls.ipynb #3c60c66e
 def unguided(selected: Sequence[str], taught: Sequence[str]) -> Iterator[str]:
     "A message if some types whose texts were `selected` were not `taught` by a span classifier."
     if types := [name for name in selected if name not in taught]:
         cause = f"te-ner label chose texts in which {some(types)} is likely, so the tagger may find too many"
-        yield f"{cause}. Give the text that they came from with --unlabelled, and use the method auto"
+        remedy = "add more to label's --text, or give it to expand with --unlabelled and the method auto"
+        yield f"{cause}. It needs text of the same kind that has no answers: {remedy}"

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['word_vectors', 'Reader']
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #b898acdb
+# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #289d08a6
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from ....data.labels import LabelSpace
 from ...targets.belief import Teacher
 from .words import Basis, Words, learn_basis, make_words
 from ....model.decode import decode
+from ....model.language_model.cloze import language_model
 from ....model.networks.encoder import FrozenEncoder
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #5aa472f5
+# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #b0f617b2
 def word_vectors(encoder: FrozenEncoder, sentences: Sequence[Sentence]) -> np.ndarray:
     windows, width = encoder.windower(sentences), encoder.pretrained.config.hidden_size
     blocks = (block[w.own.start : w.own.stop, :width] for w, block in zip(windows, encoder.vectors(windows)))
@@ -29,16 +30,7 @@ def _opinions(view: LabelSpace, log_p: np.ndarray, name: str) -> np.ndarray:
     kinds = [[tag == "B", tag == "I", name in label] for label in view.labels for tag in "BI"]
     return np.exp(log_p[:, 1:]) @ np.array(kinds, np.float32)
 
-
-def _lengths(tagged: Sequence[Sentence], parent: str) -> np.ndarray:
-    lengths, start = np.zeros(sum(len(sentence.words) for sentence in tagged), np.int8), 0
-    for sentence in tagged:
-        for span in (span for span in sentence.spans if parent in span.types):
-            lengths[start + span.start] = min(span.end - span.start, 127)
-        start += len(sentence.words)
-    return lengths
-
-# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #40574e41
+# %% ../../../../nbs/src/learn/teachers/span_classifier/reading.ipynb #9197120e
 @dataclass
 class Reader:
     "Reads for the type `name`."
@@ -47,17 +39,21 @@ class Reader:
     encoder: FrozenEncoder
     space: LabelSpace  # holds the teachers' types
     old: Teacher | None = None
-    parent: tuple[str, Teacher] | None = None  # and who finds its mentions
+    parent: str | None = None  # one of the types of `old`, which finds its mentions
     basis: Basis | None = None
 
     def __call__(self, sentences: Sequence[Sentence]) -> Words:
-        vectors, opinions, parents = word_vectors(self.encoder, sentences), None, None
+        vectors = word_vectors(self.encoder, sentences)
         self.basis = self.basis or learn_basis([token for s in sentences for token in s.tokens], vectors)
-        if self.old:
-            log_p = self.old.log_probs(sentences)
-            opinions = _opinions(self.space.view(self.old.types)[0], log_p, self.name)
-        if self.parent:
-            parent, teacher = self.parent
-            log_p = log_p if teacher is self.old else teacher.log_probs(sentences)
-            parents = _lengths(decode(self.space.view(teacher.types)[0], sentences, log_p), parent)
-        return make_words(self.basis, sentences, vectors, opinions, parents)
+        if not self.old:
+            return make_words(self.basis, sentences, vectors)
+        view, log_p = self.space.view(self.old.types)[0], self.old.log_probs(sentences)
+        words = make_words(self.basis, sentences, vectors, _opinions(view, log_p, self.name))
+        return self._with_mentions(words, decode(view, sentences, log_p)) if self.parent else words
+
+    def _with_mentions(self, words: Words, tagged: Sequence[Sentence]) -> Words:
+        found = [
+            (i, span) for i, text in enumerate(tagged) for span in text.spans if self.parent in span.types
+        ]
+        states = language_model(str(self.encoder.device)).states([(tagged[i], span) for i, span in found])
+        return replace(words, mentions=[(i, span.start, span.end) for i, span in found], states=states)

@@ -58,10 +58,8 @@ def role_slopes(words: Words, slopes: np.ndarray) -> np.ndarray:
     before, after = np.roll(start * inside, -1), np.roll(end, 1) * inside
     return np.stack([mean, inner - start, start, end, before, after, _by_text(words, start)])
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/spans.ipynb #56e8fbdf
+# %% ../../../../nbs/src/learn/teachers/span_classifier/spans.ipynb #c5142916
 def eligible(words: Words) -> np.ndarray:
-    if words.parents is not None:
-        return words.parents == _LENGTHS
     return words.starts[words.owners + 1] - np.arange(len(words.owners)) >= _LENGTHS
 
 

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['CUES', 'Basis', 'learn_basis', 'Words', 'make_words', 'joined']
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #b68a162d
+# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #95a76134
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -49,7 +49,7 @@ def _cues(tokens: Sequence[str], first: np.ndarray, short: np.ndarray, common: f
     run = capital * np.roll(capital, 1) * ~first
     return np.stack([capital, mark, digit, frequent * (1 - mark), first, alike, run], 1)
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #62874b22
+# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #93bbd764
 CUES, _BYTE = 10, 60
 
 
@@ -57,7 +57,8 @@ CUES, _BYTE = 10, 60
 class Words:
     sentences: Sequence[Sentence]
     rows: np.ndarray  # for each word, its vector and its cues
-    parents: np.ndarray | None  # for each word, the length of the parent's mention that starts there, or 0
+    mentions: Sequence[tuple[int, int, int]] = ()  # of the parent: the text, the first word and the end
+    states: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # a row for each of those
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -74,25 +75,30 @@ class Words:
     def select(self, indices: Iterable[int]) -> "Words":
         chosen = list(indices)
         at = np.concatenate([np.arange(0), *(np.arange(*self.starts[i : i + 2]) for i in chosen)])
-        parents = None if self.parents is None else self.parents[at]
-        return Words([self.sentences[i] for i in chosen], self.rows[at], parents)
+        places = {text: place for place, text in enumerate(chosen)}
+        kept = [i for i, (text, _, _) in enumerate(self.mentions) if text in places]
+        mentions = [(places[text], start, end) for text, start, end in (self.mentions[i] for i in kept)]
+        return Words([self.sentences[i] for i in chosen], self.rows[at], mentions, self.states[kept])
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #2b7470bf
+# %% ../../../../nbs/src/learn/teachers/span_classifier/words.ipynb #ac0eaca1
 def make_words(
     basis: Basis,
     sentences: Sequence[Sentence],
     vectors: np.ndarray,
     opinions: np.ndarray | None = None,
-    parents: np.ndarray | None = None,
 ) -> Words:
     short, tokens = basis(vectors), [token for sentence in sentences for token in sentence.tokens]
     first = np.array([i == 0 for sentence in sentences for i in range(len(sentence.words))], bool)
     opinions = np.zeros((len(tokens), 3)) if opinions is None else opinions
     rows = np.hstack([2 * short, _cues(tokens, first, short, basis.common), opinions])
-    return Words(sentences, (rows * _BYTE).round().astype(np.int8), parents)
+    return Words(sentences, (rows * _BYTE).round().astype(np.int8))
 
 
 def joined(parts: Sequence[Words]) -> Words:
-    parents = [part.parents for part in parts if part.parents is not None]
-    rows, sentences = [part.rows for part in parts], [s for part in parts for s in part.sentences]
-    return Words(sentences, np.concatenate(rows), np.concatenate(parents) if parents else None)
+    sentences: list[Sentence] = []
+    mentions = []
+    for part in parts:
+        mentions += [(len(sentences) + text, start, end) for text, start, end in part.mentions]
+        sentences += part.sentences
+    rows, states = np.concatenate([x.rows for x in parts]), np.concatenate([x.states for x in parts])
+    return Words(sentences, rows, mentions, states)
