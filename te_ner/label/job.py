@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_WORDS', 'Job', 'make_job', 'load_readers']
 
-# %% ../../nbs/src/label/job.ipynb #4c0c1c0a
+# %% ../../nbs/src/label/job.ipynb #3c6b0c7a
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from ..data.selection import first_words, pool_of, text_id
 from ..data.splitting.recut import for_prediction
 from ..data.splitting.splitter import Splitter
 from ..errors import DataWarning, InputError
+from .facts import concerning
 from .listed import Matches, match
 from .new_types import NewType, check_parent
 from ..learn.prepare.old_model import OldModel
@@ -27,7 +28,7 @@ from ..taxonomy import Taxonomy
 if TYPE_CHECKING:
     from te_ner.learn.teachers.span_classifier.reading import Reader
 
-# %% ../../nbs/src/label/job.ipynb #bb5f65e9
+# %% ../../nbs/src/label/job.ipynb #e1b77d83
 MOST_WORDS = 3_000_000
 
 
@@ -55,7 +56,9 @@ class Job:
 
     @property
     def taxonomy(self) -> Taxonomy:
-        return Taxonomy({new.parent: self.siblings(name) for name, new in self.types.items() if new.parent})
+        subtypes = [new for new in self.types.values() if new.parent]
+        nouns = {new.name: new.nouns for new in subtypes if new.nouns}
+        return Taxonomy({str(new.parent): self.siblings(new.name) for new in subtypes}, descriptions=nouns)
 
     def siblings(self, name: str) -> list[str]:
         "The type `name` is one of them."
@@ -64,6 +67,15 @@ class Job:
     def text(self, place: int) -> Sentence:
         "In the model's words."
         return for_prediction(self.pool[place], self.splitter)
+
+    def lacking(self, records: Sequence[Sentence]) -> list[str]:
+        "The types of which the answers say too little to train a tagger."
+        marked = any(record.spans for record in records)
+        return [
+            name
+            for name, new in self.types.items()
+            if not (concerning(records, name) and (marked or new.parent))
+        ]
 
     def answered(self, records: Iterable[Sentence]) -> set[int]:
         "The places of their texts in the pool."
@@ -89,7 +101,7 @@ def make_job(
         warnings.warn(f"{cause}: the limit is {MOST_WORDS // len(types):,} words", DataWarning, stacklevel=3)
     return job
 
-# %% ../../nbs/src/label/job.ipynb #3afcc966
+# %% ../../nbs/src/label/job.ipynb #8e3069cb
 def load_readers(job: Job) -> list["Reader"]:
     "One for each type."
     from te_ner.learn.fit.encoder import load_old
@@ -105,7 +117,4 @@ def load_readers(job: Job) -> list["Reader"]:
         encoder = old.encoder
     else:
         encoder = FrozenEncoder(Pretrained(job.encoder or DEFAULT_ENCODER), device)
-    return [
-        Reader(name, encoder, space, old, (new.parent, old) if new.parent and old else None)
-        for name, new in job.types.items()
-    ]
+    return [Reader(name, encoder, space, old, new.parent) for name, new in job.types.items()]

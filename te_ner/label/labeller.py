@@ -61,7 +61,7 @@ def _serve(labelling: LabellingState, port: int, browser: bool) -> None:
         webbrowser.open(server.url)
     server.run()
 
-# %% ../../nbs/src/label/labeller.ipynb #a77e1f65
+# %% ../../nbs/src/label/labeller.ipynb #9f6d3b46
 class _Labelling:
     def __init__(
         self,
@@ -117,11 +117,11 @@ class _Labelling:
         job, records = self._job, self._answers.current
         if check is not None:
             return list(islice(checks(job, load_tagger(check, job), records, count, whole), count))
-        second = second_questions(job, records, disputes(self._ready(progress), records))
+        second = second_questions(job, self._answers.records, disputes(self._ready(progress), records))
         again = (question for question in second if not (whole and question.unknown))
         return list(islice(chain(again, self._new(records, count, whole)), count))
 
-# %% ../../nbs/src/label/labeller.ipynb #1b944478
+# %% ../../nbs/src/label/labeller.ipynb #6e0d9ae6
 class Labeller(_Labelling):
     "Asks about one or several new types in `texts`, and keeps the answers as a corpus."
 
@@ -136,10 +136,13 @@ class Labeller(_Labelling):
         if answers < 1:
             raise InputError(f"the number of answers must be 1 or more, not {answers}")
         chat, file = Chat(url, model), self._answers
-        self._ready(progress)
-        answer_by_model(
-            self._job, file, lambda count: self._new(standing(file.records), count), chat, answers, progress
-        )
+
+        def select(count: int) -> list[Sentence]:
+            return self._new(standing(file.records), count)
+
+        with claimed(file.path):
+            self._ready(progress)
+            answer_by_model(self._job, file, select, chat, answers, progress)
 
     def advice(self) -> str | None:
         "Whether more answers still help, once there are 20."
@@ -152,8 +155,8 @@ class Labeller(_Labelling):
     def finish(self, *, progress: bool = True) -> Tagger:
         "Train the tagger on the answers and the texts, and save it in `model`."
         job, path = self._job, self._answers.path
-        if not any(record.spans for record in self._answers.current):
-            raise InputError(f"no answer has a mention of {some(list(job.types))} yet", Origin(str(path)))
+        if lacking := job.lacking(self._answers.current):
+            raise InputError(f"no answer has a mention of {some(lacking)} yet", Origin(str(path)))
         return expand(
             read_corpus(path),
             job.taxonomy,

@@ -56,7 +56,7 @@ with those who may read that data.{% else %}This page quotes none of the data. T
 {{- "" }}<a href="#contradictions">Contradictions</a><a href="#training">Training</a></nav>
 """
 
-# %% ../../nbs/src/report/page.ipynb #fd76ffc6
+# %% ../../nbs/src/report/page.ipynb #623e2382
 _OLD = """
 {% macro change_row(name, change) %}
 <tr><td>{{ name }}</td><td>{{ change.after.gold|n }}</td><td>{{ change.before.f1|percent }}</td>
@@ -86,7 +86,8 @@ over the frozen encoder.
 {% endcall %}
 <p class="note">This is agreement with <bdi>{{ settings.from.name }}</bdi> on the {{ "dev" if dev|sum(1) else
 "first 1,000 unlabelled" }} texts. Where the two
-differ, either may be right. To find out, train with a <code>--dev</code> file that labels these types.</p>
+differ, either may be right. To find out, {% if selected %}give <code>te-ner compare</code> a corpus{% else %}
+train with a <code>--dev</code> file{% endif %} that labels these types.</p>
 {% endif %}
 </section>{% endif %}
 """
@@ -103,7 +104,7 @@ the training sentences do not mark as that type:</p>
 {% endmacro %}
 """
 
-# %% ../../nbs/src/report/page.ipynb #ec8623f7
+# %% ../../nbs/src/report/page.ipynb #55577abf
 _SCORES = """
 {% macro score_row(name, role, x) %}
 <tr><td>{{ name }}</td><td class="left">{{ role }}</td><td>{{ x.gold|n }}</td>
@@ -133,8 +134,8 @@ so precision may run high.</p>
 {% if scores.unscored %}<p>Not scored, because no dev file labels them: {{ names(scores.unscored) }}.</p>
 {% endif %}
 {{ limits() }}
-{% else %}<p>{{ "Chosen texts are not held out" if selected else
-"Nothing labels a type that was only named" if settings.get("named") else
+{% elif selected %}<p>There are none, since the questions were chosen to be hard.</p>
+{% else %}<p>{{ "Nothing labels a type that was only named" if settings.get("named") else
 "There were too few sentences to hold any out" }}.
 Scores need a <code>--dev</code> file.</p>
 {% endif %}
@@ -250,7 +251,7 @@ settled {{ contradictions|length|n("contradiction") }}.</p>
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #791a957c
+# %% ../../nbs/src/report/page.ipynb #ec76a5e7
 _TRAINING = """
 <section id="training"><h2>Training</h2>
 {% call table(["Corpus", "Annotated for", "Sentences"], left=2) %}
@@ -265,7 +266,8 @@ seed {{ settings.seed }}, te_ner {{ version }}.
 The tagger trained for {{ settings.epochs|n("epoch") }}, which were {{ settings.steps|n("step") }}.</p>
 {% if curves %}
 <p class="note">An epoch is one pass over the training data, and the ring marks the one that was kept. The
-loss should fall and F1 level off. If F1 still climbs at the end, more <code>--epochs</code> may help.</p>
+loss should fall and F1 level off.
+{% if not selected %}If F1 still climbs at the end, more <code>--epochs</code> may help.{% endif %}</p>
 {% endif %}
 {% for curve in curves %}
 {% set rated, last = curve.epochs|rejectattr("f1", "none")|list, curve.epochs|length %}

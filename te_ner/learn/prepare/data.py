@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Data', 'check', 'divide', 'prepare', 'case_twins', 'in_brief', 'arrange', 'unsearched', 'new_subtypes', 'with_text']
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #c60d75aa
+# %% ../../../nbs/src/learn/prepare/data.ipynb #e700b71d
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ from typing import Any
 from ...data.corpus import Corpus, Sentence
 from ...data.knowledge import is_complete, is_plain, looked_for, unannotated
 from ...data.labels import LabelSpace, allowed_tags, ancestors, parent_of
-from ...data.selection import TRAINED_WORDS, first_words, is_selected, pool_of, text_id
+from ...data.selection import TRAINED_WORDS, first_words, is_selected, pool_of, standing, text_id
 from ...data.splitting.learning import learn_splitter
 from ...data.splitting.recut import for_training
 from ...data.splitting.splitter import Splitter
@@ -97,7 +97,7 @@ def _label_space(
         allowed_tags(space, corpus.select(i for i, sentence in enumerate(corpus) if not is_plain(sentence)))
     return space
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #949fc004
+# %% ../../../nbs/src/learn/prepare/data.ipynb #25da4d98
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
 
@@ -105,6 +105,11 @@ def _warn(message: str) -> None:
 def _check_words(corpora: Sequence[Corpus], cause: str) -> None:
     if empty := [corpus for corpus in corpora if not any(sentence.words for sentence in corpus)]:
         raise InputError(cause, Origin(empty[0].name))
+
+
+def _as_answered(corpus: Corpus) -> Corpus:
+    "A corpus of `te-ner label` may have several answers for a text."
+    return replace(corpus, sentences=standing(corpus)) if any(map(is_selected, corpus)) else corpus
 
 
 def check(
@@ -126,7 +131,10 @@ def check(
         old, taxonomy = inherit(old, taxonomy)
     elif taxonomy.model:
         _warn("the rules under [model] are not used: no model stands in for a corpus")
-    corpora, dev = [taxonomy.apply(corpus) for corpus in corpora], [taxonomy.apply(corpus) for corpus in dev]
+    corpora, dev = (
+        [taxonomy.apply(_as_answered(x)) for x in corpora],
+        [taxonomy.apply(corpus) for corpus in dev],
+    )
     named = named_types(added, old.types if old else (), {name for x in corpora for name in x.types})
     space = _label_space(corpora, old, taxonomy, named)
     for corpus in dev:
@@ -188,14 +196,14 @@ def in_brief(messages: Iterable[str], most: int = 5) -> list[str]:
         shown[-1] += f" (and {counted(rest, 'more warning')} like this)"
     return shown
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #e9400d54
+# %% ../../../nbs/src/learn/prepare/data.ipynb #bfe890d9
 def arrange(data: Data) -> Data:
     "The data in which each text stands once, on one side, with all that is known of it."
     remedy = "In a taxonomy file, rename one of them, or list the pair under disjoint"
     twins = (f"{cause}, but are trained as two disjoint types. {remedy}" for _, cause in case_twins(data))
     for message in (*in_brief(twins), *_given_twice(data)):
         _warn(message)
-    if data.old and {*data.space.types} == {*data.old.types}:
+    if data.old and {*data.space.types} == {*data.old.types} and not data.selected:
         cause = f"no type is new to {data.old.name}, so it is only trained further on each corpus's types"
         _warn(f"{cause}. If these are its corrected predictions, give them with --corrections instead")
     fair = (held for held, corpus in zip(data.scored, data.train) if not all(map(is_selected, corpus)))
