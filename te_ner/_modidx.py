@@ -3836,7 +3836,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                        'te_ner.report.verdict.Verdict': ('src/report/verdict.html#verdict', 'te_ner/report/verdict.py'),
                                        'te_ner.report.verdict.Verdict.tone': ( 'src/report/verdict.html#verdict.tone',
                                                                                'te_ner/report/verdict.py'),
-                                       'te_ner.report.verdict._label': ('src/report/verdict.html#_label', 'te_ner/report/verdict.py'),
                                        'te_ner.report.verdict._old_losses': ( 'src/report/verdict.html#_old_losses',
                                                                               'te_ner/report/verdict.py'),
                                        'te_ner.report.verdict.grade': ('src/report/verdict.html#grade', 'te_ner/report/verdict.py'),

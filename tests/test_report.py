@@ -225,7 +225,8 @@ def test_the_command_says_where_the_report_is(cli, run, tiny):
 def test_the_first_screen_names_the_model_and_says_what_was_measured(run, tmp_path):
     page, drug = report(run.model), run.tagger.validation.types[DRUG]
     assert re.search(r"model Trained on \d{4}-\d\d-\d\d\.", page.text[""])
-    assert page.rows["new"][1] == [DRUG, grade(drug), "50", f"{100 * drug.f1:.1f}", between(drug)]
+    assert page.rows["new"][1] == ["50", f"{100 * drug.f1:.1f}", between(drug)]
+    assert f"{DRUG} {grade(drug)}" in page.text["new"]
     where = f"50 sentences of the dev file {FILES[2]}"
     assert where in page.text["new"] and where in str(Tagger.load(run.model).validation)
     pickle.loads(pickle.dumps(run.tagger)).save(tmp_path / "<u>two")

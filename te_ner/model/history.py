@@ -159,8 +159,8 @@ def record_step(
     card = _with_table(tagger._documents.get(CARD), history)
     return replace(tagger, history=history, _documents=tagger._documents | {CARD: card})
 
-# %% ../../nbs/src/model/history.ipynb #7bf7dd48
-_SHARED = 0.2  # less is common between a corpus's own training and test files, and counts as none
+# %% ../../nbs/src/model/history.ipynb #b7c1cb1d
+_SHARED = 0.25  # less counts as none: 100 sentences of clinical forms share up to 18% with other such forms
 ALL = 0.95  # above this, the rest is within the estimate's error
 _LABELLED = "training", "corrected"  # the roles of files whose labels are learned
 

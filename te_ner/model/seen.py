@@ -5,31 +5,31 @@
 # %% auto #0
 __all__ = ['pieces_of', 'bloom_filter', 'share_in']
 
-# %% ../../nbs/src/model/seen.ipynb #682fcc9e
+# %% ../../nbs/src/model/seen.ipynb #6e842261
 import base64
 import hashlib
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from ..data.corpus import Sentence
 
-# %% ../../nbs/src/model/seen.ipynb #eacd769b
+# %% ../../nbs/src/model/seen.ipynb #8c368966
 _SHORTEST = 12  # bytes; shorter pieces, such as "Thank you", recur in unrelated texts
 
 
-def pieces_of(texts: Iterable[Sentence]) -> set[int]:
-    "A hash of each piece."
-    hashes = set()
+def pieces_of(texts: Iterable[Sentence]) -> dict[int, int]:
+    "The length of each piece, under its hash."
+    lengths = {}
     for sentence in texts:
         for piece in re.split(r"[.!?。।؟]", unicodedata.normalize("NFKC", sentence.text).casefold()):
             letters = re.sub(r"[\W_]+", "", piece).encode()
             if len(letters) >= _SHORTEST:
-                hashes.add(int.from_bytes(hashlib.blake2b(letters, digest_size=7).digest()))
-    return hashes
+                lengths[int.from_bytes(hashlib.blake2b(letters, digest_size=7).digest())] = len(letters)
+    return lengths
 
 # %% ../../nbs/src/model/seen.ipynb #c08eb2f3
 _BITS_A_PIECE = 10
@@ -42,11 +42,11 @@ def bloom_filter(texts: Iterable[Sentence]) -> str:
     bits[hashes % max(1, len(bits))] = True
     return base64.b64encode(np.packbits(bits).tobytes()).decode()
 
-# %% ../../nbs/src/model/seen.ipynb #88cc823e
+# %% ../../nbs/src/model/seen.ipynb #1201b752
 _CHANCE = 1e-4  # of finding training texts where there are none
 
 
-def share_in(table: str, pieces: Collection[int]) -> float:
+def share_in(table: str, pieces: Mapping[int, int]) -> float:
     "The share of `pieces` that went into `table`."
     from scipy.special import bdtrc  # the binomial tail; slow to import, and prediction does not need it
 
@@ -56,4 +56,5 @@ def share_in(table: str, pieces: Collection[int]) -> float:
     hits, chance = bits[np.fromiter(pieces, np.int64) % len(bits)], bits.mean()
     if bdtrc(int(hits.sum()) - 1, len(hits), chance) > _CHANCE:
         return 0.0
-    return float((hits.mean() - chance) / (1 - chance))
+    share = np.average(hits, weights=list(pieces.values()))
+    return max(0.0, float((share - chance) / (1 - chance)))

@@ -10,7 +10,7 @@ from typing import Any
 
 from .verdict import Judgement, new_facts, old_facts
 
-# %% ../../nbs/src/report/boxes.ipynb #df237b82
+# %% ../../nbs/src/report/boxes.ipynb #9eedfaac
 BOXES = """
 {% macro ship_box() %}
 <section class="box {{ overall.tone }}" id="ship"><h2>May I ship this?</h2>
@@ -23,11 +23,11 @@ BOXES = """
 <section class="box {{ on_new.tone if judgement.new }}" id="new">
 <h2>How good are the {{ "new " if judgement.old.names }}types?</h2> <p class="said">{{ on_new.answer }}.</p>
 {% if grades %}
-{% call table(["Type", "Grade", "Mentions", "F1", "90% interval"], left=2) %}
+{% call table(["Type and grade", "Mentions", "F1", "90% interval"]) %}
 {% for name, grade in (grades.items()|list)[:4] %}
 {% set x = judgement.new[name] %}
 {% set style = {"poor": "worse", "fair": "graded", "good": "graded"}.get(grade, "ungraded") %}
-<tr><td>{{ name }}</td><td class="left {{ style }}">{{ grade }}</td><td>{{ x.gold|n }}</td>
+<tr><td><bdi>{{ name }}</bdi> <span class="{{ style }}">{{ grade }}</span></td><td>{{ x.gold|n }}</td>
 <td class="{{ style }}">{{ (x|ratios)[2] }}</td><td>{{ x|between }}</td></tr>
 {% endfor %}
 {% endcall %}

@@ -21,7 +21,7 @@ from .mentions import Confusions, Finds
 from .verdict import Judgement
 from ..support.display import counted
 
-# %% ../../nbs/src/report/facts.ipynb #e794d297
+# %% ../../nbs/src/report/facts.ipynb #a0bdd59e
 @dataclass(frozen=True)
 class Summary:
     "What a tagger is, and how well it does."
@@ -47,8 +47,13 @@ class Summary:
         new = {
             name: self.scores.types.get(name, Counts()) for name in self.types if name not in self.old.names
         }
-        then = "run te-ner compare on them with the old model" if "from" in self.settings else ""
-        return Judgement(self.old, new, then or "give them to te-ner expand with --dev", self.unfair)
+        if "from" in self.settings:
+            then = "compare the old model with this one on them, with te-ner compare"
+        elif self.selected:
+            then = "score the tagger on them with te-ner evaluate"
+        else:
+            then = "give them to te-ner expand with --dev"
+        return Judgement(self.old, new, then, self.unfair)
 
     def measured_on(self, show: Callable[[str], str] = str, only_new: bool = False) -> str:
         "What `scores` are of, with each file's name passed through `show`."

@@ -17,7 +17,7 @@ from ..model.history import ALL
 from .change import OldTypes
 from ..support.display import counted, some
 
-# %% ../../nbs/src/report/verdict.ipynb #cffe8573
+# %% ../../nbs/src/report/verdict.ipynb #17fcc491
 UNFAIR, NO, UNCHANGED = "Cannot tell from these texts", "Not as it is", "Nothing changed on these texts"
 NO_LABELS, TOO_FEW, NOT_YET = "Cannot tell without labels", "Too few mentions to tell", "Cannot tell yet"
 ROUGH, PARTLY = "Yes, if you can accept errors in the new types", "Yes, for the types that could be scored"
@@ -30,18 +30,14 @@ class Verdict(NamedTuple):
     answer: str  # to its own question
     allows: str  # the best answer that it leaves to "May I ship this?"
     next_steps: Sequence[str] = ()  # {then} stands for what to do with newly labelled texts
+    to_label: Sequence[str] = ()  # the types that need more labelled mentions
 
     @property
     def tone(self) -> str:
         return _TONES.get(self.allows, "")
 
-# %% ../../nbs/src/report/verdict.ipynb #8d466889
+# %% ../../nbs/src/report/verdict.ipynb #883aa321
 _MARGIN = 0.02  # of F1; training again with another seed changes about as much
-
-
-def _label(names: Sequence[str]) -> str:
-    each = "each has" if len(names) > 1 else "it has"
-    return f"Label {some(names, 4)} in random texts until {each} {FEWEST} mentions or more, and {{then}}."
 
 
 def _old_losses(old: OldTypes) -> Verdict | None:
@@ -54,27 +50,27 @@ def _old_losses(old: OldTypes) -> Verdict | None:
         steps.append(f"Read the examples of {names}, add labelled texts like them, and train again.")
     return Verdict("Yes" if old.dropped or all_worse else "Some did", NO, steps) if steps else None
 
-# %% ../../nbs/src/report/verdict.ipynb #8fddf45d
+# %% ../../nbs/src/report/verdict.ipynb #6e19e983
 def judge_old(old: OldTypes) -> Verdict:
     if not old.names:
         return Verdict("There are no old types", YES)
     if losses := _old_losses(old):
         return losses
-    steps = [_label(old.unlabelled)] if old.unlabelled else []
+    steps = []
     if old.no_model:
         steps.append(f"Run te-ner compare on this tagger and an older model of {some(old.no_model, 4)}.")
     if not old.together:
-        return Verdict("Not measured", NO_LABELS if old.unlabelled else NOT_YET, steps)
+        return Verdict("Not measured", NO_LABELS if old.unlabelled else NOT_YET, steps, old.unlabelled)
     if old.shaken:
-        return Verdict(NO_LABELS, NO_LABELS, [_label(old.shaken)])
+        return Verdict(NO_LABELS, NO_LABELS, to_label=old.shaken)
     if old.together.after.gold < FEWEST:
-        return Verdict(TOO_FEW, TOO_FEW, [_label(old.names)])
+        return Verdict(TOO_FEW, TOO_FEW, to_label=old.names)
     if old.together.interval[0] < -_MARGIN:
         doubt = f"A loss of over {100 * _MARGIN:.0f} points on the old types is not ruled out."
-        return Verdict(NOT_YET, NOT_YET, [f"{doubt} Label them in four times as many texts, and {{then}}."])
+        return Verdict(NOT_YET, NOT_YET, [f"{doubt} Label those in four times as many texts, and {{then}}."])
     alike = [name for name, x in old.agreement.items() if x.correct == x.gold == x.predicted]
     if old.no_model or {*old.unlabelled} - {*alike}:
-        return Verdict("No, among those that could be scored", PARTLY, steps)
+        return Verdict("No, among those that could be scored", PARTLY, steps, old.unlabelled)
     return Verdict("No sign of it", YES)
 
 # %% ../../nbs/src/report/verdict.ipynb #819094d0
@@ -94,7 +90,7 @@ def grade(counts: Counts) -> str:
         return "unclear"
     return "fair" if low < _GOOD else "good"
 
-# %% ../../nbs/src/report/verdict.ipynb #09522add
+# %% ../../nbs/src/report/verdict.ipynb #83aa506c
 def judge_new(new: Mapping[str, Counts]) -> Verdict:
     def graded(*grades: str) -> list[str]:
         return [name for name, counts in new.items() if grade(counts) in grades]
@@ -103,22 +99,21 @@ def judge_new(new: Mapping[str, Counts]) -> Verdict:
     steps = []
     if weak := graded("poor") or graded("fair"):
         steps.append(f"To improve {some(weak, 4)}, read the examples, label more of them, and train again.")
-    if scarce := [name for name in undecided if new[name].gold < FEWEST]:
-        steps.append(_label(scarce))
+    scarce = [name for name in undecided if new[name].gold < FEWEST]
     if wide := [name for name in undecided if name not in scarce]:
         steps.append(f"Label {some(wide, 4)} in four times as many texts, and {{then}}.")
     if graded("poor"):
         return Verdict("Poor" if len(weak) == len(new) else "Some are poor", NO, steps)
     if graded("unclear") or (undecided and len(undecided) == len(new)):
         answer = NOT_YET if wide else TOO_FEW if any(counts.gold for counts in new.values()) else NO_LABELS
-        return Verdict(answer, answer, steps)
+        return Verdict(answer, answer, steps, scarce)
     if graded("fair"):
-        return Verdict("Fair", ROUGH, steps)
+        return Verdict("Fair", ROUGH, steps, scarce)
     if undecided:
-        return Verdict("Good, among those that could be scored", PARTLY, steps)
+        return Verdict("Good, among those that could be scored", PARTLY, steps, scarce)
     return Verdict("Good" if new else "It has none", YES)
 
-# %% ../../nbs/src/report/verdict.ipynb #3f022148
+# %% ../../nbs/src/report/verdict.ipynb #8f6fe474
 def trained_on(model: str, share: float) -> str:
     part = "these texts" if share > ALL else f"about {round(100 * share, -1):.0f}% of these texts"
     return f"{model} was trained on {part}, so its scores on them are too high."
@@ -150,7 +145,11 @@ class Judgement:
     def overall(self) -> Verdict:
         allowed = [verdict.allows for verdict in self.verdicts]
         answer = min([*allowed, UNCHANGED if self.unchanged else YES], key=_ORDER.index)
-        steps = dict.fromkeys(step for verdict in self.verdicts for step in verdict.next_steps)
+        heard = [verdict for verdict in self.verdicts if answer != NO or verdict.allows == NO]
+        steps = list(dict.fromkeys(step for verdict in heard for step in verdict.next_steps))
+        if names := [name for verdict in heard for name in verdict.to_label]:
+            enough = f"until {'each' if len(names) > 1 else 'it'} has {FEWEST} mentions or more"
+            steps.insert(0, f"Label {some(names, 4)} in random texts {enough}, and {{then}}.")
         return Verdict(answer, answer, [step.replace("{then}.", f"{self.then}.") for step in steps])
 
     @property
@@ -184,13 +183,16 @@ def old_facts(old: OldTypes) -> Iterator[str]:
     if old.no_model:
         yield f"There is no model from before for {some(old.no_model, 4)}."
 
-# %% ../../nbs/src/report/verdict.ipynb #7ca44bce
+# %% ../../nbs/src/report/verdict.ipynb #65b72ed9
 def new_facts(judgement: Judgement) -> Iterator[str]:
     weak = [name for name, given in judgement.grades.items() if given in ("poor", "fair")]
     for name in weak[:2]:
         x = judgement.new[name]
-        wrong = f"{x.predicted - x.correct:,} of its {counted(x.predicted, 'find')} are wrong"
-        missed = f"it misses {x.gold - x.correct:,} of {counted(x.gold, 'labelled mention')}"
-        yield f"{name}: {wrong if x.predicted else 'it finds none'}, and {missed}."
+        wrong = f"the model is wrong in {x.predicted - x.correct:,} of its {counted(x.predicted, 'find')}"
+        labelled = counted(x.gold, "labelled mention")
+        if x.predicted:
+            yield f"{name}: {wrong}, and misses {x.gold - x.correct:,} of {labelled}."
+        else:
+            yield f"{name}: the model finds none of {labelled}."
     if unscored := [name for name in judgement.new if name not in judgement.grades]:
         yield f"Not scored: {some(unscored, 4)}."
