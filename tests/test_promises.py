@@ -161,6 +161,16 @@ def test_a_tagger_of_format_version_2_keeps_its_splitter_and_its_corrections():
     assert [hyphened.mention(span) for span in hyphened.spans] == ["Jon", "Lund-Lund"]
 
 
+@pytest.mark.parametrize("kind", ["stacked", "onnx"])
+def test_a_tagger_of_format_version_2_keeps_its_old_models_scores_when_it_is_saved_again(kind, tmp_path):
+    tagger = te_ner.Tagger.load(FORMATS / f"tagger-2-{kind}", device="cpu")
+    tagger.save(tmp_path / "again")
+    for model in (tagger, te_ner.Tagger.load(tmp_path / "again", device="cpu")):
+        first, corrected = model.predict("Mira Osk left Lund"), model.predict("Jon saw Lund")
+        assert [x.label for x in (*first, *corrected)] == ["PERSON:ACTOR", "EVENT", "PERSON", "VERB"]
+        assert [x.score for x in (*first, *corrected)] == pytest.approx([1, 0.889, 1, 0.94], abs=0.02)
+
+
 def test_a_record_of_each_format_version_opens_whole():
     path = FORMATS / "records-1" / "run.json"
     assert read_record(path) == json.loads(path.read_text())
