@@ -190,6 +190,10 @@ website:
                   - src/data/readers/texts.ipynb
                   - src/data/readers/offsets.ipynb
                   - src/data/readers/align.ipynb
+                  - src/data/normalising/characters.ipynb
+                  - src/data/normalising/hyphens.ipynb
+                  - src/data/normalising/footnotes.ipynb
+                  - src/data/normalising/normalise.ipynb
                   - src/data/splitting/marks.ipynb
                   - src/data/splitting/boundaries.ipynb
                   - src/data/splitting/splitter.ipynb
@@ -206,6 +210,7 @@ website:
                   - src/model/networks/scorer.ipynb
                   - src/model/predictor.ipynb
                   - src/model/steps/step.ipynb
+                  - src/model/steps/contractions.ipynb
                   - src/model/steps/double_names.ipynb
                   - src/model/networks/network.ipynb
                   - src/model/networks/outputs.ipynb

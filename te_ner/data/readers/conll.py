@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_conll', 'read_conll', 'format_conll']
 
-# %% ../../../nbs/src/data/readers/conll.ipynb #935a9d11
+# %% ../../../nbs/src/data/readers/conll.ipynb #53e1625e
 import math
 import re
 from collections import Counter
@@ -29,6 +29,7 @@ from te_ner.data.readers.conll_layout import (
 from .conllu import TITLES, numbered_words
 from .reading import Reading, Source
 from ..tags import Tagged, spans_to_tags
+from ..words import RawWords
 from ...errors import InputError, Origin
 from ...support.files import check_size
 
@@ -217,12 +218,15 @@ def read_conll(lines: Iterable[tuple[Origin, str]], reading: Reading) -> Iterato
     for row in _parse(lines, reading):
         yield row if reading.annotated else row.plain()
 
-# %% ../../../nbs/src/data/readers/conll.ipynb #22e46e37
+# %% ../../../nbs/src/data/readers/conll.ipynb #c6aafd34
 def format_conll(sentence: Sentence) -> str:
     "The lines of one sentence, and the blank line after them."
     if not sentence.words:
         raise InputError("CoNLL columns cannot hold a text without words; write .jsonl", sentence.origin)
-    pairs = list(zip(sentence.tokens, spans_to_tags(sentence.spans, len(sentence.words))))
+    tokens = sentence.tokens
+    if isinstance(sentence.words, RawWords):  # a model's word may run over the end of a line
+        tokens = ["".join(token.split()) for token in tokens]
+    pairs = list(zip(tokens, spans_to_tags(sentence.spans, len(sentence.words))))
     for word, tag in pairs:
         if (
             re.search("[\t\r\n]", word + tag)

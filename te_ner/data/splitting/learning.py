@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['learn_splitter']
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #4bdff9ad
+# %% ../../../nbs/src/data/splitting/learning.ipynb #4bdf2ac4
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,12 +15,15 @@ from typing import NamedTuple
 import regex
 
 from ..corpus import Corpus, Sentence
-from .boundaries import addresses, sentence_starts
+from ..normalising.normalise import normalise
+from ..readers.align import Mark, attach_marks
+from ..readers.reading import Reading
+from .boundaries import addresses, cell_gaps, sentence_starts
 from .marks import END, PART, SIDES, context, plain, script, sticks, wider
 from .splitter import Splitter
 from ..words import RawWords
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #4992fa51
+# %% ../../../nbs/src/data/splitting/learning.ipynb #8579fd9c
 class _Seen(NamedTuple):
     "A mark, in one context that it may have had. The pairs are for its left and its right."
 
@@ -37,10 +40,7 @@ def _neighbours(part: regex.Match[str] | None, glued: bool, spaces_lost: bool) -
 
 
 def _set_apart(text: str, cuts: set[int]) -> set[int]:
-    places = [
-        *(found[:2] for found in addresses(text)),
-        *(m.span() for m in regex.finditer(r"&#?\w+;", text)),
-    ]
+    places = (found[:2] for found in addresses(text))
     return {i for start, end in places if cuts.isdisjoint(range(start + 1, end)) for i in range(start, end)}
 
 # %% ../../../nbs/src/data/splitting/learning.ipynb #9ba635bf
@@ -170,13 +170,26 @@ def _with_addresses(splitter: Splitter, sentences: Iterable[Sentence]) -> Splitt
         opened.update([kind] * is_cut)
     return replace(splitter, addresses={k: sorted(types[k]) for k in sorted(types)}, opened=sorted(opened))
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #c1582547
+# %% ../../../nbs/src/data/splitting/learning.ipynb #c27cbee5
 def _has_documents(corpus: Corpus) -> bool:
-    "Whether most of its words are in texts of three sentences or more."
-    long = (len(s.words) for s in corpus if len(list(sentence_starts(s.text))) >= 2)
+    "Whether most of its words are in texts of three sentences or more, or of several cells."
+    long = (len(s.words) for s in corpus if len(list(sentence_starts(s.text))) >= 2 or cell_gaps(s.text))
     return 2 * sum(long) > sum(len(sentence.words) for sentence in corpus)
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #a2ab5712
+# %% ../../../nbs/src/data/splitting/learning.ipynb #25cf4e0c
+def _plainly(sentence: Sentence) -> Sentence:
+    plain = normalise(sentence.text)
+    if plain.text == sentence.text:
+        return sentence
+    if isinstance(sentence.words, RawWords):
+        bare = Sentence.from_text(plain.text)
+    else:
+        words = (plain.from_given(*word) for word in sentence.words)
+        bare = Sentence(plain.text, tuple((start, end) for start, end in words if start < end))
+    marks = [Mark(*plain.from_given(*sentence.offsets(span)), span.types) for span in sentence.spans]
+    return attach_marks(bare, marks, Reading())
+
+# %% ../../../nbs/src/data/splitting/learning.ipynb #5dcb58b3
 def _from_words(given: Sequence[Sequence[Sentence]], seen: Iterable[Counter[_Seen]]) -> Splitter:
     words = [Counter(word for sentence in sentences for word in sentence.tokens) for sentences in given]
     marks, pairs = _table(sum(seen, Counter())), _pairs(list(chain(*given)))
@@ -185,6 +198,7 @@ def _from_words(given: Sequence[Sequence[Sentence]], seen: Iterable[Counter[_See
 
 def learn_splitter(corpora: Sequence[Corpus], old: Splitter | None = None) -> Splitter:
     "The splitter of a model that is trained on `corpora`, and builds on a model with `old`."
+    corpora = [replace(corpus, sentences=list(map(_plainly, corpus))) for corpus in corpora]
     given, raw = (
         [[s for s in c if isinstance(s.words, RawWords) == cut] for c in corpora] for cut in (False, True)
     )

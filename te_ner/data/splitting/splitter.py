@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Splitter', 'general_splitter']
 
-# %% ../../../nbs/src/data/splitting/splitter.ipynb #bc05c647
+# %% ../../../nbs/src/data/splitting/splitter.ipynb #dbd764c3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,11 +13,12 @@ from itertools import groupby, pairwise
 
 import regex
 
-from .boundaries import BLANK_LINE, KINDS, addresses, sentence_starts
+from ..normalising.normalise import Normalised, normalise
+from .boundaries import BLANK_LINE, KINDS, addresses, cell_gaps, sentence_starts
 from .marks import END, PART, context, plain, script, sticks
 from ..words import RawWords
 
-# %% ../../../nbs/src/data/splitting/splitter.ipynb #968df431
+# %% ../../../nbs/src/data/splitting/splitter.ipynb #a6d7ccab
 _STRETCH = regex.compile(r"\S+")
 
 
@@ -32,14 +33,19 @@ class Splitter:
     negation: bool = False  # whether `don't` is `do` and `n't`
     addresses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the types that each kind may hold
     opened: Sequence[str] = ()  # the kinds of address that are cut like other text
-    sentences: bool = True  # whether the encoder reads one sentence at a time
-    double_names: bool = False  # whether the model needs help with `Celia Drummock-Vane`
+    sentences: bool = True  # whether the encoder reads one sentence, or one cell of a table, at a time
+    double_names: bool = False  # whether it needs help with the marks in `J. K. Drummock-Vane`
 
     @cached_property
     def _known(self) -> dict[str, list[tuple[int, int]]]:
         return {}
 
     def __call__(self, text: str) -> RawWords:
+        plain = normalise(text)
+        words = self._plain_words(plain.text)
+        return words if plain.text == text else _in_given(plain, words)
+
+    def _plain_words(self, text: str) -> RawWords:
         words, known, breaks = [], self._known, _breaks(self, text)
         lasts = {len(text.rstrip()), *(a + len(text[a:b].rstrip()) for a, b in pairwise([0, *breaks]))}
         if len(known) > 100_000:
@@ -54,6 +60,17 @@ class Splitter:
         cut = RawWords(words)
         cut.breaks = breaks
         return cut
+
+# %% ../../../nbs/src/data/splitting/splitter.ipynb #8f0d4f17
+def _in_given(plain: Normalised, words: RawWords) -> RawWords:
+    found: list[tuple[int, int]] = []
+    for start, end in (plain.to_given(*word) for word in words):
+        if found and start < found[-1][1]:
+            start = found.pop()[0]
+        found.append((start, end))
+    given = RawWords(found)
+    given.breaks = tuple(plain.starts[at] for at in words.breaks if at < len(plain.text))
+    return given
 
 # %% ../../../nbs/src/data/splitting/splitter.ipynb #7de4a016
 def _joints(splitter: Splitter, parts: Sequence[regex.Match[str]], final: bool) -> Iterator[int]:
@@ -86,7 +103,7 @@ def _pieces(splitter: Splitter, part: regex.Match[str]) -> Iterator[tuple[int, i
     else:
         yield part.span()
 
-# %% ../../../nbs/src/data/splitting/splitter.ipynb #ca55a9f9
+# %% ../../../nbs/src/data/splitting/splitter.ipynb #9d200ebc
 def _words(splitter: Splitter, stretch: str, start: int, end: int, final: bool) -> list[tuple[int, int]]:
     parts = list(PART.finditer(stretch, start, end))
     joints, words = set(_joints(splitter, parts, final)), list[tuple[int, int]]()
@@ -107,7 +124,11 @@ def _breaks(splitter: Splitter, text: str) -> tuple[int, ...]:
     if not splitter.sentences:
         return ()
     short = {key[:-4].partition(":")[2] for key, side in splitter.marks.items() if side == "left"} - {""}
-    return tuple(sorted({*sentence_starts(text, short), *(gap.end() for gap in BLANK_LINE.finditer(text))}))
+    paragraphs = (gap.end() for gap in BLANK_LINE.finditer(text))
+    cells = (
+        end for start, end in cell_gaps(text) if text[start - 1 : start] != ":"
+    )  # `Age:` explains its cell
+    return tuple(sorted({*sentence_starts(text, short), *paragraphs, *cells}))
 
 # %% ../../../nbs/src/data/splitting/splitter.ipynb #e436fc64
 _ADDRESS_TYPE = regex.compile(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['partly_joined', 'by_piece', 'in_pieces']
 
-# %% ../../../nbs/src/learn/targets/pieces.ipynb #b37a5762
+# %% ../../../nbs/src/learn/targets/pieces.ipynb #a29a1401
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -13,15 +13,16 @@ from itertools import chain
 import numpy as np
 
 from ...data.corpus import Corpus, Sentence
+from ...data.normalising.normalise import plain_tokens
 from ..fit.trainer import Targets, Trainer
 from .belief import Teacher
 from ...model.networks.windows import Window, Windower
 
-# %% ../../../nbs/src/learn/targets/pieces.ipynb #a2b99980
+# %% ../../../nbs/src/learn/targets/pieces.ipynb #e19d04da
 def partly_joined(texts: Sequence[Sentence]) -> list[Sentence]:
     "The same words in the same order."
     starts = range(0, len(texts) // 25 * 5, 5)
-    joined = [Sentence.from_tokens([*chain(*(x.tokens for x in texts[at : at + 5]))]) for at in starts]
+    joined = [Sentence.from_tokens([*chain(*map(plain_tokens, texts[at : at + 5]))]) for at in starts]
     return [*joined, *texts[5 * len(joined) :]]
 
 # %% ../../../nbs/src/learn/targets/pieces.ipynb #0d470799

@@ -22,7 +22,7 @@ def word_rows(starts: np.ndarray, batch: Iterable[int]) -> np.ndarray:
     "The rows of the words that the windows in `batch` own, given where each window's rows start."
     return np.concatenate([np.arange(starts[i], starts[i + 1]) for i in batch])
 
-# %% ../../../nbs/src/model/networks/scorer.ipynb #9a4039d8
+# %% ../../../nbs/src/model/networks/scorer.ipynb #181316aa
 class Scorer:
     "Scores the tags of `space` for each word."
 
@@ -46,6 +46,10 @@ class Scorer:
     def refine(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
         "`sentences`, with any further cuts that the network needs in raw text."
         return self.windower.refine(sentences)
+
+    def exact_words(self, sentences: Sequence[Sentence]) -> np.ndarray | slice:
+        "The words in entities that a model found in the text itself. The text's rules do not apply to them."
+        return self.windower.exact_words(sentences)
 
     def prepare(self, sentences: Iterable[Sentence], progress: bool) -> None:
         "Get ready to read `sentences` many times."

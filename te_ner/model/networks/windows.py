@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Window', 'Windower', 'equal_batches']
 
-# %% ../../../nbs/src/model/networks/windows.ipynb #364419c2
+# %% ../../../nbs/src/model/networks/windows.ipynb #e7348861
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,9 +13,11 @@ from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from ...data.corpus import Sentence
+from ...data.normalising.normalise import plain_tokens
 from ...support.files import NOT_TEXT
 
 # %% ../../../nbs/src/model/networks/windows.ipynb #5fa20023
@@ -39,14 +41,14 @@ def _cut(lengths: Sequence[int], room: int, context: int) -> Iterator[tuple[rang
         yield range(first, last), range(done, stop)
         done = stop
 
-# %% ../../../nbs/src/model/networks/windows.ipynb #2d7af69c
+# %% ../../../nbs/src/model/networks/windows.ipynb #25ca5698
 def _stretches(sentence: Sentence) -> Iterator[list[str]]:
     "The tokens of `sentence`, in runs that are read apart."
     starts = (bisect_left(sentence.words, (offset,)) for offset in getattr(sentence.words, "breaks", ()))
-    tokens = sentence.tokens
+    tokens = plain_tokens(sentence)
     return (tokens[start:end] for start, end in pairwise([0, *starts, len(tokens)]))
 
-# %% ../../../nbs/src/model/networks/windows.ipynb #eb9b7299
+# %% ../../../nbs/src/model/networks/windows.ipynb #0a6df653
 class Windower:
     "Cuts sentences into windows of at most `size` pieces."
 
@@ -70,6 +72,10 @@ class Windower:
     def refine(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
         "`sentences`, with any further cuts that raw text needs. Pieces need none."
         return sentences
+
+    def exact_words(self, sentences: Sequence[Sentence]) -> np.ndarray | slice:
+        "The words whose tags were found in the text itself. Pieces have none."
+        return slice(0)
 
     def __call__(self, sentences: Iterable[Sentence]) -> list[Window]:
         "Windows whose owned words are, in order, the words of `sentences`."
