@@ -1,3 +1,4 @@
+import json
 import re
 from string import ascii_letters, digits, punctuation
 
@@ -16,6 +17,20 @@ def marked(line):
 
 def corpus_of(lines, **fields):
     return Corpus([marked(line) for line in lines], **fields)
+
+
+def record(line):
+    """Our JSON Lines record for raw text with mentions written like `l'[Italie]LOC`."""
+    text, entities = "", []
+    for mention, label, other in re.findall(r"\[([^\]]+)\]([A-Z]{3})|(.)", line, re.DOTALL):
+        if mention:
+            entities.append({"start": len(text), "end": len(text) + len(mention), "label": label})
+        text += mention or other
+    return {"text": text, "entities": entities}
+
+
+def jsonl(lines):
+    return "".join(json.dumps(record(line)) + "\n" for line in lines)
 
 
 def mentions(corpus):

@@ -8,7 +8,7 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
-from helpers import corpus_of, found, mentions
+from helpers import corpus_of, found, jsonl, mentions, record
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,26 +23,13 @@ from te_ner import (
     split_words,
     write_corpus,
 )
+from te_ner.data.normalising.normalise import normalise
 from te_ner.data.splitting.boundaries import addresses
 from te_ner.data.splitting.learning import learn_splitter
 from te_ner.data.splitting.splitter import Splitter
 from te_ner.model.migration import word_splitter
 
 FORMATS = Path(__file__).parent / "formats"
-
-
-def record(line):
-    """Our JSON Lines record for raw text with mentions written like `l'[Italie]LOC`."""
-    text, entities = "", []
-    for mention, label, other in re.findall(r"\[([^\]]+)\]([A-Z]{3})|(.)", line, re.DOTALL):
-        if mention:
-            entities.append({"start": len(text), "end": len(text) + len(mention), "label": label})
-        text += mention or other
-    return {"text": text, "entities": entities}
-
-
-def jsonl(lines):
-    return "".join(json.dumps(record(line)) + "\n" for line in lines)
 
 
 def cut(splitter, text):
@@ -96,14 +83,18 @@ SPLITTERS = [
 
 @settings(max_examples=150, deadline=None)
 @given(
-    st.lists(st.sampled_from([*"aZ5한米'ʼ.-#@ \n\u0301\u200b🎉", "n't", "www.", ".com"]) | st.characters())
+    st.lists(
+        st.sampled_from([*"aZ5한米'ʼ.-#@ \n\t\u0301\u200b\xad🎉ﬃ²℃", "n't", "www.", ".com", "&amp;", "-\n"])
+        | st.characters()
+    )
 )
 def test_words_are_in_order_and_lose_no_letter(pieces):
     text = "".join(pieces)
     for words in (splitter(text) for splitter in SPLITTERS):
         assert all(start < end for start, end in words) and all(a[1] <= b[0] for a, b in pairwise(words))
         covered = {i for start, end in words for i in range(start, end)}
-        assert covered >= {i for i, character in enumerate(text) if character.isalnum()}
+        plain = normalise(text)
+        assert covered >= {start for start, letter in zip(plain.starts, plain.text) if letter.isalnum()}
 
 
 def test_a_french_corpus_keeps_its_offsets_when_read_and_converted(french, write):

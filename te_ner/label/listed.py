@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MATCH', 'Listed', 'first_matches', 'Matches', 'match']
 
-# %% ../../nbs/src/label/listed.ipynb #ee6f5a32
+# %% ../../nbs/src/label/listed.ipynb #5c9727a0
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,12 +15,13 @@ from itertools import chain, zip_longest
 import regex
 
 from ..data.corpus import Sentence
+from ..data.normalising.normalise import normalise
 from ..data.selection import keeps_capitals, name_key
 from ..errors import InputError
 from .choosing import Candidate
 from ..support.display import counted
 
-# %% ../../nbs/src/label/listed.ipynb #9476fe9d
+# %% ../../nbs/src/label/listed.ipynb #71ac951f
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 _RUN = regex.compile(rf"(?V1)[\w--{_UNSPACED}]+|\X(?<!\s)")
 
@@ -30,9 +31,9 @@ def _folded(text: str) -> str:
 
 
 def _runs(text: str) -> tuple[str, ...]:
-    return tuple(_RUN.findall(_folded(text)))
+    return tuple(_RUN.findall(_folded(normalise(text).text)))
 
-# %% ../../nbs/src/label/listed.ipynb #ac0335c2
+# %% ../../nbs/src/label/listed.ipynb #dc4f436e
 class Listed:
     def __init__(self, names: Iterable[str]) -> None:
         self._nodes: dict[tuple[int, str], int] = {}  # from a node and a run to the next; the root is 0
@@ -58,13 +59,14 @@ class Listed:
         "The offsets of each match, and the name as it was listed."
         if not self._nodes or not any((0, run) in self._nodes for run in _runs(text)):
             return
-        parts = list(_RUN.finditer(text))
+        plain = normalise(text)
+        parts = list(_RUN.finditer(plain.text))
         runs = [_folded(part[0]) for part in parts]
         first = 0
         while first < len(runs):
             if found := self._longest(runs, first):
                 last, name = found
-                yield parts[first].start(), parts[last].end(), name
+                yield *plain.to_given(parts[first].start(), parts[last].end()), name
                 first = last
             first += 1
 

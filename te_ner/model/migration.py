@@ -65,11 +65,11 @@ def _score_steps(model: dict[str, Any], earlier: Sequence[dict[str, Any]]) -> li
         steps.append({"kind": "old scores", **fields, "steps": _score_steps(old, earlier[:-1])})
     return steps
 
-# %% ../../nbs/src/model/migration.ipynb #ec7d1eda
+# %% ../../nbs/src/model/migration.ipynb #d9fe722b
 def _to_version_3(saved: dict[str, Any]) -> dict[str, Any]:
     steps = _score_steps(saved, saved.get("earlier", ()))
     if saved["splitter"].get("double_names"):
-        steps.append({"kind": "double names"})
+        steps += [{"kind": "contractions"}, {"kind": "double names"}]
     if rows := saved.get("corrections"):
         cases = [
             Case(text, at, len(name), letters_hash(name), ANY_WORDS, *rest) for text, at, name, *rest in rows

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LANGUAGE_MODEL', 'CONTEXT_WORDS', 'MOST_PIECES', 'Mention', 'cloze', 'LanguageModel', 'language_model']
 
-# %% ../../../nbs/src/model/language_model/cloze.ipynb #06922c5a
+# %% ../../../nbs/src/model/language_model/cloze.ipynb #8aba70d9
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -17,13 +17,14 @@ from torch.nn import functional as F
 from transformers import AutoModelForMaskedLM
 
 from ...data.corpus import Sentence, Span
+from ...data.normalising.normalise import normalise
 from ..networks.device import using
 from ..networks.encoder import FrozenEncoder
 from ..networks.pretrained import Pretrained
 from ..networks.windows import Window
 from ...support.cache.checkpoints import source_hash
 
-# %% ../../../nbs/src/model/language_model/cloze.ipynb #39cb8a1b
+# %% ../../../nbs/src/model/language_model/cloze.ipynb #9316abd1
 LANGUAGE_MODEL = "FacebookAI/roberta-base"
 CONTEXT_WORDS = 10
 MOST_PIECES = 48  # of a mention, or of the words on one side of it; ten ordinary words have about 13
@@ -36,7 +37,7 @@ def cloze(pretrained: Pretrained, sentence: Sentence, span: Span) -> Window:
     tokenizer, windower = pretrained.tokenizer, pretrained.windower
 
     def pieces(start: int, end: int) -> list[int]:
-        words = (sentence.text[a:b] for a, b in sentence.words[max(0, start) : end])
+        words = (normalise(sentence.text[a:b]).text for a, b in sentence.words[max(0, start) : end])
         return list(chain.from_iterable(map(windower.pieces, words)))
 
     def literal(text: str) -> list[int]:

@@ -42,8 +42,8 @@ _INITIALS = regex.compile(r"(?:\p{Lu}\p{M}*\.(?:-|[^\S\t]|\r\n)?)+")
 def _initials(plain: Normalised, sentence: Sentence, left: Span, right: Span) -> bool:
     return bool(_INITIALS.fullmatch(plain.part(sentence.offsets(left)[0], sentence.offsets(right)[0])))
 
-# %% ../../../nbs/src/model/steps/double_names.ipynb #9415cb8a
-_SYLLABLE = r"(?:ch|sh|zh|ts|tz|hs|kk|jj|ss|tt|[b-df-hj-np-tw-z])?[yw]?[aeiouüŏŭ]{1,3}(?:ng|[hklmnprt])?"
+# %% ../../../nbs/src/model/steps/double_names.ipynb #e8f79a4d
+_SYLLABLE = r"(?:ch|sh|zh|ts|tz|hs|kk|jj|ss|tt|[b-df-hj-np-tw-z])?[yw]?[aeiouüŏŭ]{1,3}(?:ng|[bhklmnprtw])?"
 _GIVEN_NAME = regex.compile(rf"(?=\p{{Lu}})(?i:{_SYLLABLE})-(?P<second>{_SYLLABLE})")
 
 
