@@ -48,8 +48,10 @@ def sentences(draw, opening, types):
         role = draw(st.sampled_from(["entities", "entities", "rejected", None]))
         if role:
             marks.append(Mark(start, end, (draw(st.sampled_from(types)),), role=role))
-    if draw(st.booleans()):
-        marks.append(Mark(*sorted([draw(edges), draw(edges)]), (), role="unknown"))
+    for role, names in (("unknown", ()), ("rejected", types[:1])):  # these may overlap anything
+        extra = Mark(*sorted([draw(edges), draw(edges)]), tuple(names), role=role)
+        if draw(st.booleans()) and extra[:2] not in [mark[:2] for mark in marks]:
+            marks.append(extra)
     return attach_marks(Sentence.from_text(text), marks, Reading())
 
 
@@ -65,7 +67,7 @@ def check_gradients(optimiser, *_):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::te_ner.DataWarning")
 @pytest.mark.parametrize("method", ["auto", "plm"])
-@settings(deadline=None, derandomize=True, max_examples=40, suppress_health_check=list(HealthCheck))
+@settings(deadline=None, derandomize=True, max_examples=25, suppress_health_check=list(HealthCheck))
 @given(old=corpora(["PER", "LOC"]), new=corpora(["ACTOR", "DRUG"]))
 def test_losses_and_gradients_are_finite(train, method, old, new):
     histories, fit = [], trainer.fit

@@ -64,9 +64,9 @@ PATTERNS = [
     "Did [{}]PER{} like [{}]LOC{}?",
 ]
 CASES = list(product(PATTERNS, ["Sofia Duffy", "Halloran"], ["Sheffield", "Oslo"]))
-CLEAN = [pattern.format(who, "", where, "") for pattern, who, where in CASES for _ in range(4)]
+CLEAN = [f"{i} " + pattern.format(who, "", where, "") for pattern, who, where in CASES for i in range(4)]
 MESSY = [
-    pattern.format(SPELLINGS[who][i], mark, SPELLINGS[where][i], mark)
+    f"{i} " + pattern.format(SPELLINGS[who][i], mark, SPELLINGS[where][i], mark)
     for pattern, who, where in CASES
     for i, mark in enumerate(["¹", "²,³", "&trade;", "ᵃ"])
 ]
@@ -104,7 +104,7 @@ def test_stored_taggers_read_the_plain_spelling(name):
     stored = Tagger.load(FORMATS / name, device="cpu")
     clean, messy = stored.annotate(["Mira Osk left Lund", "Mi-\r\nra&nbsp;Ｏsk¹ le&#102;t Lund™"])
     assert clean.spans and [(x, x.score) for x in messy.spans] == [(x, x.score) for x in clean.spans]
-    assert not any("\t" in text for text, _ in found(stored, "Mira\tOsk left Lund"))
+    assert not any("\t" in text for text, _ in found(stored, "Mira\tOsk left Lund ."))
 
 
 def test_given_words_are_read_plainly_and_kept(tagger):

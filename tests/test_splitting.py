@@ -201,7 +201,7 @@ def test_the_splitter_survives_saving_pickling_exporting_and_stacking(train, tmp
         return " ".join(next(model.annotate(["Mira-Osk left Lund-based l'Inde."])).tokens)
 
     first = train(HYPHENS, method="naive", out=tmp_path / "first")
-    assert json.loads((tmp_path / "first" / "te_ner.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "first" / "te_ner.json").read_text())["format_version"] == 3
     same = train(
         corpus_of(f"Jon - Osk saw {n} in [Oslo]LOC" for n in range(12)),
         from_model=first,
