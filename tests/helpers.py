@@ -41,6 +41,12 @@ def found(tagger, text):
     return [(entity.text, entity.label) for entity in tagger.predict(text)]
 
 
+def check_edges(tagger, line):
+    """The tagger finds just the mentions that `line` marks, with whatever types."""
+    text, right = record(line).values()
+    assert [(e.start, e.end) for e in tagger.predict(text)] == [(e["start"], e["end"]) for e in right], text
+
+
 def tiny_encoder(folder, corpus):
     """Fills `folder` with an untrained one-layer BERT that knows the words of `corpus`, and any letter."""
     import torch

@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from helpers import found, jsonl, mentions, record
+from helpers import check_edges, found, jsonl, mentions
 
 from te_ner import DataWarning, Tagger, distil, read_corpus, write_corpus
 from te_ner.data.normalising.normalise import normalise
@@ -209,5 +209,4 @@ def test_a_hub_classifier_finds_the_edges_of_names():
         "The prize went to [Kim Ji-won]PER.",
         "[Tsai Ing-wen]PER met [Moon Jae-in]PER.",
     ]:
-        text, right = record(line).values()
-        assert [(e.start, e.end) for e in classifier.predict(text)] == [(e["start"], e["end"]) for e in right]
+        check_edges(classifier, line)

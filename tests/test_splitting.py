@@ -8,7 +8,7 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
-from helpers import corpus_of, found, jsonl, mentions, record
+from helpers import check_edges, corpus_of, found, jsonl, mentions, record
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -259,5 +259,4 @@ def test_a_hub_classifier_keeps_to_the_edges_of_names():
         "Contact [Odile Farrowby]PER Odile.Farrowby@example.org for the keys.",
         "It was built by [Harlock Engineering]ORG Harlock.example.com last year.",
     ]:
-        text, right = record(line).values()
-        assert [(e.start, e.end) for e in classifier.predict(text)] == [(e["start"], e["end"]) for e in right]
+        check_edges(classifier, line)

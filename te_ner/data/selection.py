@@ -6,7 +6,7 @@
 __all__ = ['KEY', 'VERSION', 'TRAINED_WORDS', 'is_selected', 'name_key', 'name_at', 'keeps_capitals', 'passages', 'text_id',
            'pool_of', 'first_words', 'is_skipped', 'is_by_model', 'standing']
 
-# %% ../../nbs/src/data/selection.ipynb #f23463c5
+# %% ../../nbs/src/data/selection.ipynb #9b738275
 import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,11 +14,12 @@ from itertools import accumulate, chain, pairwise
 
 from .corpus import Sentence
 from .knowledge import unannotated
+from .normalising.normalise import normalise
 from .splitting.boundaries import BLANK_LINE, sentence_starts
 from .words import RawWords
 from ..errors import Origin
 
-# %% ../../nbs/src/data/selection.ipynb #44df4eef
+# %% ../../nbs/src/data/selection.ipynb #be636894
 KEY, VERSION = "te_ner", 1
 
 
@@ -27,17 +28,17 @@ def is_selected(sentence: Sentence) -> bool:
 
 
 def name_key(name: str) -> str:
-    "Names are compared without case or spaces."
-    return "".join(name.split()).casefold()
+    "Names are compared in their plain spelling, without case or spaces."
+    return "".join(normalise(name).text.split()).casefold()
 
 
 def name_at(sentence: Sentence, first: int, end: int) -> str:
     return name_key(sentence.text[sentence.words[first][0] : sentence.words[end - 1][1]])
 
-# %% ../../nbs/src/data/selection.ipynb #c5bc3d45
+# %% ../../nbs/src/data/selection.ipynb #f702ea8d
 def keeps_capitals(mention: str, name: str) -> bool:
     "Whether `mention` has a capital wherever `name` has one."
-    pairs = zip(filter(str.isalpha, mention), filter(str.isalpha, name))
+    pairs = zip(*(filter(str.isalpha, normalise(text).text) for text in (mention, name)))
     return all(letter.isupper() for letter, wanted in pairs if wanted.isupper())
 
 # %% ../../nbs/src/data/selection.ipynb #10df4eb2

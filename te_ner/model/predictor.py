@@ -22,7 +22,7 @@ from .rules import within_rules
 from .steps.step import MentionStep, Output, labels_after, mentions
 from ..support.progress import progress_bar
 
-# %% ../../nbs/src/model/predictor.ipynb #ac4947e8
+# %% ../../nbs/src/model/predictor.ipynb #3a298dc0
 _Step = TypeVar("_Step", bound=MentionStep)
 
 
@@ -66,6 +66,8 @@ class Predictor:
         "The network's output for the words that `sentences` have."
         own, inner = np.split(self.network.word_log_probs(sentences, bar), [len(self.space)], axis=1)
         log_probs = within_rules(self.space, self.splitter, sentences, own)
+        exact = self.network.exact_words(sentences)
+        log_probs[exact] = own[exact]
         return Output(self.space, sentences, log_probs, inner, str(getattr(self.network, "device", "cpu")))
 
     def log_probs(self, sentences: Sequence[Sentence]) -> np.ndarray:

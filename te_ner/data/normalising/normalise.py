@@ -83,14 +83,14 @@ def plain_tokens(sentence: Sentence) -> list[str]:
         return sentence.tokens
     return [plain.part(start, end).strip() or sentence.text[start:end] for start, end in sentence.words]
 
-# %% ../../../nbs/src/data/normalising/normalise.ipynb #dca42ecc
+# %% ../../../nbs/src/data/normalising/normalise.ipynb #dc358723
 def changed_plainly(sentence: Sentence, change: Callable[[Sentence], Sentence]) -> Sentence:
     "`sentence` after `change` has seen its plain spelling, if that is another one."
     plain = normalise(sentence.text)
     if plain.text == sentence.text:
         return sentence
     words = tuple(plain.from_given(*word) for word in sentence.words)
-    if any(start == end for start, end in words):
+    if any(start == end for start, end in words) or any(span.exact for span in sentence.spans):
         return sentence
     changed = change(replace(sentence, text=plain.text, words=words))
     return replace(sentence, spans=changed.spans) if changed.words == words else sentence

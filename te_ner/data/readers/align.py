@@ -5,14 +5,17 @@
 # %% auto #0
 __all__ = ['Mark', 'touched_words', 'cut_words', 'cut_shared', 'attach_marks']
 
-# %% ../../../nbs/src/data/readers/align.ipynb #aec64132
+# %% ../../../nbs/src/data/readers/align.ipynb #9e16d74f
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+import regex
+
 from ..corpus import Sentence, Span
+from ..normalising.footnotes import RAISED
 from .reading import Reading, excerpt
 from ..words import RawWords
 from ...errors import InputError, Origin
@@ -85,7 +88,7 @@ def _flat(sentence: Sentence, spans: Sequence[Span], reading: Reading) -> tuple[
             reading.note("dropped", cause, sentence.place(span))
     return tuple(span for span in spans if owners.get(span.start) is span)
 
-# %% ../../../nbs/src/data/readers/align.ipynb #0e0d92d7
+# %% ../../../nbs/src/data/readers/align.ipynb #69e19c9e
 def _on_words(sentence: Sentence, marks: Iterable[Mark], reading: Reading) -> Iterator[Span]:
     for mark in marks:
         found, place = _shown(sentence.text, *mark[:3]), mark.place(sentence)
@@ -100,6 +103,9 @@ def _on_words(sentence: Sentence, marks: Iterable[Mark], reading: Reading) -> It
         yield Span(words.start, words.stop, mark.types or ("?",), mark.line, mark.score, mark.extra, exact)
 
 
+_JOINT = regex.compile(rf"['’ʼ&]|{RAISED}")  # beside these, a span that stops inside a word is no slip
+
+
 def _note_inside(sentence: Sentence, marks: Sequence[Mark], reading: Reading) -> None:
     text, starts, ends = sentence.text, {mark.start for mark in marks}, {mark.end for mark in marks}
     for mark in marks:
@@ -107,7 +113,7 @@ def _note_inside(sentence: Sentence, marks: Sequence[Mark], reading: Reading) ->
             for start, end in (
                 sentence.words[i] for i in touched_words(sentence.words, Mark(edge, edge, ()))
             ):
-                if start < edge < end and not set(text[edge - 1 : edge + 1]) & set("'’ʼ&"):
+                if start < edge < end and not _JOINT.search(text[edge - 1 : edge + 1]):
                     cause = f"{_shown(text, *mark[:3])} stops inside {excerpt(text[start:end])}"
                     reading.note("inside-word", f"{cause}; its offsets are kept", mark.place(sentence))
 

@@ -63,7 +63,15 @@ def on_words(sentence: Sentence, marks: Sequence[Mark]) -> Sentence:
             spans.append(Span(start, words.stop, mark.types, score=1.0))
     return replace(unannotated(sentence), spans=tuple(spans))
 
-# %% ../../../nbs/src/model/networks/pipeline.ipynb #c71635d1
+# %% ../../../nbs/src/model/networks/pipeline.ipynb #e426987f
+def _left_out(text: str, words: Sequence[tuple[int, int]], mark: Mark) -> Iterator[tuple[int, int]]:
+    "The visible parts of `mark` before its first word and after its last."
+    inside = touched_words(words, mark)
+    first, last = (words[inside[0]][0], words[inside[-1]][1]) if inside else (mark.end, mark.end)
+    for start, end in ((mark.start, first), (last, mark.end)):
+        yield from (part.span() for part in re.compile(r"\S+").finditer(text, start, end))
+
+
 def with_edges(sentence: Sentence, marks: Sequence[Mark]) -> Sentence:
     "`sentence`, in which no word of a raw text runs over the edge of one of `marks`."
     if not isinstance(sentence.words, RawWords):
@@ -72,11 +80,14 @@ def with_edges(sentence: Sentence, marks: Sequence[Mark]) -> Sentence:
     cuts = (
         [start, *(at for at in range(start + 1, end) if at in edges), end] for start, end in sentence.words
     )
-    words = RawWords(chain.from_iterable(map(pairwise, cuts)))
+    parts = list(chain.from_iterable(map(pairwise, cuts)))
+    words = RawWords(
+        sorted([*parts, *(part for mark in marks for part in _left_out(sentence.text, parts, mark))])
+    )
     words.breaks = sentence.words.breaks
     return replace(sentence, words=words)
 
-# %% ../../../nbs/src/model/networks/pipeline.ipynb #087355de
+# %% ../../../nbs/src/model/networks/pipeline.ipynb #1a3c9d1d
 ARCHIVE = "pipeline.zip"  # a tagger's folder is flat, and `to_bytes` loses an entity ruler's phrases
 _REMEMBERED = 100_000  # texts
 
@@ -117,6 +128,9 @@ class Pipeline(Scorer):
         "The tag of each word."
         return self.space.annotated(Corpus(list(map(on_words, sentences, self.marks(sentences))), self.types))
 
+    def exact_words(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        return np.flatnonzero(self.tags(sentences))
+
     def one_hot(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.eye(len(self.space), dtype=np.float16)[list(tags)]
 
@@ -146,7 +160,7 @@ def load_pipeline(model: str) -> Pipeline:
         shutil.unpack_archive(Path(model, ARCHIVE), scratch)
         return Pipeline(spacy.load(scratch), model)
 
-# %% ../../../nbs/src/model/networks/pipeline.ipynb #b1a96aee
+# %% ../../../nbs/src/model/networks/pipeline.ipynb #e08989a9
 class PipelineWindower(Windower):
     "Makes the windows that `plain` does, with the tags of `pipeline`."
 
@@ -156,6 +170,9 @@ class PipelineWindower(Windower):
 
     def refine(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
         return self.pipeline.refine(sentences)
+
+    def exact_words(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        return self.pipeline.exact_words(sentences)
 
     def __call__(self, sentences: Iterable[Sentence]) -> list[Window]:
         sentences = list(sentences)

@@ -6,7 +6,7 @@
 __all__ = ['Mark', 'ANY_WORDS', 'marks_of', 'seen', 'solid', 'letters_hash', 'words_hash', 'Case', 'stretch_reader', 'Fix',
            'corrected', 'Corrections']
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #18a82e55
+# %% ../../../nbs/src/model/steps/corrections.ipynb #32529e22
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Self
 
 from ...data.corpus import Sentence, Span
 from ...data.labels import LabelSpace
+from ...data.normalising.normalise import changed_plainly
 from ...data.places import Place, cut_at, span_places, to_places, to_words
 from ...data.relations import Label
 from ...data.splitting.marks import PART
@@ -155,7 +156,7 @@ def corrected(space: LabelSpace, sentence: Sentence, fixes: Sequence[Fix]) -> Se
         found.append(Span(*words, label, score=score, extra=extra))
     return replace(sentence, words=bare.words, spans=tuple(found))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #49201054
+# %% ../../../nbs/src/model/steps/corrections.ipynb #4f564d9c
 @dataclass(frozen=True)
 class Corrections(MentionStep):
     kind = "corrections"
@@ -195,7 +196,10 @@ class Corrections(MentionStep):
                 yield Fix(case.start, case, 1.0)
 
     def apply(self, space: LabelSpace, tagged: Sequence[Sentence]) -> list[Sentence]:
-        return [corrected(space, sentence, list(self.fixes(sentence))) for sentence in tagged]
+        def fixed(sentence: Sentence) -> Sentence:
+            return corrected(space, sentence, list(self.fixes(sentence)))
+
+        return [fixed(changed_plainly(sentence, fixed)) for sentence in tagged]
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
         return self.apply(output.labels, tagged)

@@ -105,10 +105,11 @@ def mentions(output: Output, steps: Iterable[MentionStep]) -> list[Sentence]:
         output = output._replace(steps=(*output.steps, step))
     return tagged
 
-# %% ../../../nbs/src/model/steps/step.ipynb #1e6a69d3
+# %% ../../../nbs/src/model/steps/step.ipynb #5757cc98
 STEPS = {
     "calibration": "te_ner.model.steps.calibration:Calibration",
     "old scores": "te_ner.model.steps.old_scores:OldScores",
+    "contractions": "te_ner.model.steps.contractions:Contractions",
     "double names": "te_ner.model.steps.double_names:DoubleNames",
     "second opinion": "te_ner.model.steps.second_opinion:SecondOpinion",
     "corrections": "te_ner.model.steps.corrections:Corrections",
