@@ -135,6 +135,7 @@ results-deidentify: $(INSTALLED)
 	$(BIN)/pip install presidio-analyzer
 	$(call run,deidentify,deidentify)
 
+bench-patterns: export OMP_NUM_THREADS := 1
 bench-patterns: $(INSTALLED)
 	$(call run,patterns_benchmark,deidentify)
 

@@ -134,6 +134,14 @@ def test_corrections_use_the_new_names_and_outlive_later_edits(edited):
     assert found(edit(corrected, rename={"PER": "NAME"}), [words]) == [[(0, 3, ("SKU",)), (9, 18, ("NAME",))]]
 
 
+def test_a_head_can_train_on_corrections_that_have_a_type_of_a_pattern(edited, toy):
+    texts = toy.test.select(range(12)).relabel({"PERSON": ["PER"], "LOCATION": ["LOCATION"]})
+    fixes = Corpus([*texts, Sentence.from_tokens(["a", "Zyx"], [Span(1, 2, ("SKU",))])])
+    corrected = expand(from_model=edited, corrections=fixes, epochs=1, progress=False)
+    assert corrected.types == edited.types and ruled(corrected) == ruled(edited)
+    assert corrected.settings["corrections"]["left"] == 0
+
+
 @pytest.mark.parametrize(
     ("text", "matches"),
     [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['edit']
 
-# %% ../../nbs/src/editing/edit.ipynb #3fbd9441
+# %% ../../nbs/src/editing/edit.ipynb #66576680
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -27,7 +27,6 @@ from ..model.history import described, record_step, share_learned
 from ..model.steps.patterns import Patterns
 from ..model.steps.recall import RecallTarget, warn_of_recall
 from ..model.steps.rename import Rename, inherited_steps
-from ..model.steps.step import MentionStep
 from ..model.tagger import Tagger
 from ..report.notes import noted
 from ..support.display import some
@@ -71,14 +70,7 @@ def _renamed(tagger: Tagger, names: Mapping[str, str]) -> Tagger:
     scores = replace(scores, types=keyed(scores.types), unscored=unscored, unseen=keyed(scores.unseen))
     return replace(new, validation=scores, teacher_validation=keyed(tagger.teacher_validation))
 
-# %% ../../nbs/src/editing/edit.ipynb #6ebf8ceb
-def _apart_from_recall(tagger: Tagger) -> tuple[tuple[MentionStep, ...], tuple[MentionStep, ...]]:
-    "Its other steps, and its recall target if it has one."
-    steps = tagger._predictor.steps
-    target = tuple(step for step in steps if isinstance(step, RecallTarget))
-    return tuple(step for step in steps if not isinstance(step, RecallTarget)), target
-
-
+# %% ../../nbs/src/editing/edit.ipynb #eeb671e9
 def _with_patterns(
     tagger: Tagger, patterns: Patterns, places: Mapping[str, Origin], names: Mapping[str, str]
 ) -> Tagger:
@@ -87,11 +79,12 @@ def _with_patterns(
         meant = names.get(name) or joint.get(name, DROPPED)
         if name not in tagger.types and meant != DROPPED:
             raise InputError(f"the edited model calls {name} {meant}; use that as the label", origin)
-    steps, target = _apart_from_recall(tagger)
-    predictor = replace(tagger._predictor, steps=(*steps, patterns, *target))
+    steps = tagger._predictor.steps
+    at = next((i for i, step in enumerate(steps) if isinstance(step, RecallTarget)), len(steps))
+    predictor = replace(tagger._predictor, steps=(*steps[:at], patterns, *steps[at:]))
     return _without_scores(replace(tagger, _predictor=predictor))
 
-# %% ../../nbs/src/editing/edit.ipynb #4db480cd
+# %% ../../nbs/src/editing/edit.ipynb #3f4ce3c5
 def _with_recall(
     tagger: Tagger, recall: float, dev: Corpus, rules: Taxonomy | None, progress: bool
 ) -> Tagger:
@@ -100,7 +93,8 @@ def _with_recall(
     if share_learned(tagger.history, gold):
         cause = "the model was trained on some of it, so new text will be covered less; use other texts"
         warnings.warn(f"{dev.name}: {cause}", DataWarning, stacklevel=3)
-    bare = replace(tagger._predictor, steps=_apart_from_recall(tagger)[0])
+    others = tuple(step for step in tagger._predictor.steps if not isinstance(step, RecallTarget))
+    bare = replace(tagger._predictor, steps=others)
     reading = read_dev(bare, gold, progress)
     target = RecallTarget(recall, threshold_for(recall, list(mention_levels(gold, reading))))
     before, after = (with_coverage(score(gold, x), gold, x) for x in (reading.tagged, reading.at(target)))
