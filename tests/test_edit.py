@@ -169,7 +169,7 @@ def test_a_pattern_of_a_subtype_has_its_parent(model):
     ("line", "message"),
     [
         ('{"label": "A", "regex": "(a"}', "not a valid regular expression"),
-        ('{"label": "A", "regex": "(a|aa)+$"}', "runs away"),
+        ('{"label": "A", "regex": "(a+)+$"}', "runs away"),
         ('{"label": "A", "regex": "\\d+"}', "not valid JSON"),
         ('{"label": "A", "regex": "\\bx"}', "backspace"),
         ('{"label": "A", "pattern": [{"LOWER": "a"}]}', "tokens"),

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['PatternSource', 'read_patterns']
 
-# %% ../../nbs/src/editing/pattern_file.ipynb #8a1ed138
+# %% ../../nbs/src/editing/pattern_file.ipynb #360b5789
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -40,9 +41,11 @@ def _parts(record: Any, origin: Origin) -> tuple[str, str, str]:
         raise InputError(f"the {kind} must be a string, not {pattern!r:.60}", origin)
     return type_name(label), kind, pattern
 
-# %% ../../nbs/src/editing/pattern_file.ipynb #6eb8d068
-_REPEATS = 200  # enough for an exponential time to show, and harmless to a quadratic one
-_SECONDS = 0.5
+# %% ../../nbs/src/editing/pattern_file.ipynb #880385c5
+_LENGTH = (
+    1500  # characters: a quadratic time on these is hundredths of a second, and a cubic one many seconds
+)
+_SECONDS = 2.0
 _COMMON = "a", "A", "1", " ", "a ", "a.", "a-", "1 ", "1.", "Aa "
 
 
@@ -52,7 +55,7 @@ def _probes(source: str) -> Iterator[tuple[str, str]]:
     first_words = regex.findall(r"\w+", source)[:10]
     for piece in dict.fromkeys([*_COMMON, *literals, *first_words]):
         for before in ("", *(f"{word} " for word in first_words[:1]), *first_words[:1]):
-            yield piece, f"{before}{piece * _REPEATS}\0\n{literals}"
+            yield piece, f"{before}{piece * (_LENGTH // len(piece))}\0\n{literals}"
 
 
 def _check_time(compiled: regex.Pattern[str], origin: Origin) -> None:
@@ -60,16 +63,28 @@ def _check_time(compiled: regex.Pattern[str], origin: Origin) -> None:
         try:
             compiled.findall(text, timeout=_SECONDS)
         except TimeoutError:
-            cause = f"this regular expression runs away on {piece!r} repeated {_REPEATS} times"
+            cause = f"this regular expression runs away on a long run of {piece!r}"
             remedy = (
                 "rewrite it so that a text can match it in one way only, or make its repeats possessive (++)"
             )
             raise InputError(f"{cause}; {remedy}", origin) from None
 
-# %% ../../nbs/src/editing/pattern_file.ipynb #6d5c0f14
+# %% ../../nbs/src/editing/pattern_file.ipynb #03ec7066
+_MOST_REPEATS = 1_000_000
+
+
+def _repeats(source: str) -> int:
+    "At least as many as compiling writes out for any one part."
+    of_groups = map(int, regex.findall(r"(?<=\))\{(\d{1,12})", source))
+    of_others = map(int, regex.findall(r"(?<!\))\{(\d{1,12})", source))
+    return math.prod(filter(None, of_groups)) * max([1, *of_others])
+
+
 def _check_expression(source: str, origin: Origin) -> None:
     if "\b" in source:
         raise InputError(r"JSON reads \b as a backspace; write \\b for the edge of a word", origin)
+    if _repeats(source) > _MOST_REPEATS:
+        raise InputError("the counted repeats of this regular expression are too large", origin)
     try:
         compiled = regex.compile(source)
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
