@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import corpus_of
 
-from te_ner import Tagger, Taxonomy, distil, expand, read_corpus, read_texts, write_corpus
+from te_ner import Tagger, Taxonomy, distil, edit, expand, read_corpus, read_texts, write_corpus
 from te_ner.model.folder import examples_path
 from te_ner.model.networks.pipeline_names import toy_pipeline
 from te_ner.support.files import document
@@ -109,6 +109,12 @@ def test_a_spacy_pipeline_as_the_old_model(own, train, tmp_path):
     fixes = corpus_of([f"[{WORD}]PERSON met {NAME}"], name=own.fixes.name)
     expand(from_model=f"spacy:{pipeline}", corrections=fixes, progress=False, out=tmp_path / "fixed")
     assert leaks(tmp_path / "v2") == leaks(tmp_path / "fixed") == []
+
+
+def test_an_edit(own, tmp_path):
+    (patterns := own.home / "patterns.jsonl").write_text('{"label": "SKU", "pattern": "Acme X200"}\n')
+    edit(own.model, patterns=patterns, recall=0.5, dev=own.dev, out=tmp_path / "v2")
+    assert leaks(tmp_path / "v2") == []
 
 
 def test_distil(own, tmp_path):

@@ -16,7 +16,7 @@ from ..evaluate.tables import LIMITS
 from .facts import FILTERS
 from .mentions import sample
 
-# %% ../../nbs/src/report/layout.ipynb #62f3ed71
+# %% ../../nbs/src/report/layout.ipynb #13285a28
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -33,7 +33,7 @@ a, summary { color: #2563a8 } summary { cursor: pointer } nav a { margin-right: 
 .box h2 { margin: 0; font-size: 1rem } .box h2:has(+ .said), .said { display: inline; font-weight: 700 }
 .box h2:has(+ .said), #ship h2 { font-weight: 400 } .remark { font-size: .875rem }
 .graded { font-weight: 700 } .ungraded { color: #57606a } header a { white-space: nowrap }
-.box ul { margin: 0; padding-left: 1.2rem }
+.box td span { display: inline-block } .box ul { margin: 0; padding-left: 1.2rem }
 #answer { font-size: 1.4rem; font-weight: 700; margin: 0 }
 .box p, .box .table, header p { margin: .2rem 0 } .box table { width: 100% }
 .box :is(th, td) { padding: .1rem .3rem }
