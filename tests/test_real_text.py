@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from helpers import check_edges, found, jsonl, mentions
 
-from te_ner import DataWarning, Tagger, distil, read_corpus, write_corpus
+from te_ner import DataWarning, Labeller, Tagger, distil, read_corpus, write_corpus
 from te_ner.data.normalising.normalise import normalise
 from te_ner.data.splitting.learning import learn_splitter
 from te_ner.label.listed import Listed
 from te_ner.model.networks.pipeline_names import toy_pipeline
+from te_ner.model.steps.patterns import PhraseMatcher, spaced
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -139,6 +140,18 @@ def test_a_broken_word_is_one_line_of_columns(tagger, write):
 def test_examples_for_labelling_are_found_in_any_spelling(corpora):
     listed, messy = Listed(SPELLINGS), corpora[1]
     assert [listed.mentions(x.text) for x in messy] == [list(map(x.offsets, x.spans)) for x in messy]
+
+
+def test_phrases_of_patterns_are_found_in_any_spelling(tagger, corpora):
+    matcher, messy = PhraseMatcher({"NAME": list(map(spaced, SPELLINGS))}), corpora[1]
+    for given, tagged in zip(messy, tagger.annotate(messy)):
+        assert [mark[:2] for mark in matcher(tagged)] == list(map(given.offsets, given.spans))
+
+
+def test_labelling_suggests_an_example_at_the_texts_own_offsets(write, tiny):
+    texts = ["Rain fell on Shef-\nﬁeld¹ today.", "Nobody came."]
+    with Labeller("LOC", texts, "a.jsonl", examples=["Sheffield"], encoder=tiny) as labeller:
+        assert mentions(labeller.next(1)) == [("Shef-\nﬁeld", "LOC")]
 
 
 def test_a_spacy_pipeline_gives_just_its_own_entities(tmp_path):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['spaced', 'PhraseMatcher', 'Expression', 'expression_matches', 'with_matches', 'Patterns']
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #f821e70c
+# %% ../../../nbs/src/model/steps/patterns.ipynb #133cffad
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from ...data.corpus import Sentence, Span
 from ...data.labels import LabelSpace
+from ...data.normalising.normalise import normalise
 from ...data.readers.align import Mark, cut_words, touched_words
 from ...data.splitting.marks import PART
 from ...data.words import RawWords, split_words
@@ -25,23 +26,24 @@ from ...errors import InputError
 from .step import MentionStep, Output, labels_after
 from ..type_scores import lineage, with_scores
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #e72cb95b
+# %% ../../../nbs/src/model/steps/patterns.ipynb #2e32fc23
 def spaced(phrase: str) -> str:
     "`phrase` as it is stored and looked up."
-    return " ".join(part[0] for part in PART.finditer(phrase))
+    return " ".join(part[0] for part in PART.finditer(normalise(phrase).text))
 
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #f7f1ba07
+# %% ../../../nbs/src/model/steps/patterns.ipynb #3c0b0f40
 class PhraseMatcher:
     def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
         self.types = [name for name, own in phrases.items() for _ in own]
         self.automaton = BytesAhoCorasick(_encoded(f" {phrase} ") for phrase in chain(*phrases.values()))
 
     def __call__(self, sentence: Sentence) -> Iterator[Mark]:
-        parts = list(PART.finditer(sentence.text))
+        plain = normalise(sentence.text)
+        parts = list(PART.finditer(plain.text))
         haystack = _encoded(f" {' '.join([part[0] for part in parts])} ")
         found = self.automaton.find_matches_as_indexes(haystack, overlapping=True)
         if not found:
@@ -51,6 +53,7 @@ class PhraseMatcher:
         for phrase, first, last in found:
             start = parts[bisect_right(spaces, first) - 1].start()
             end = parts[bisect_right(spaces, last - 1) - 2].end()
+            start, end = plain.to_given(start, end)
             if start in edges and end in edges:
                 yield Mark(start, end, (self.types[phrase],))
 
