@@ -21,14 +21,14 @@ from .remembering import mistakes
 from .training import Result, train
 from ..support.progress import progress_bar
 
-# %% ../../nbs/src/learn/lessons.ipynb #771bfcf2
+# %% ../../nbs/src/learn/lessons.ipynb #5a47cfbe
 WEIGHTS = (0.25, 0.5, 0.75, 1.0)
 
 
 @torch.no_grad()
 def _scale(result: Result, factor: float) -> None:
     for parameter in result.student.network.output.parameters():
-        parameter *= factor
+        parameter.mul_(factor)
 
 # %% ../../nbs/src/learn/lessons.ipynb #e969a047
 _SPOILT = 1.25  # chosen on Few-NERD's dev file
