@@ -3075,6 +3075,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                      'te_ner/model/steps/patterns.py'),
                                              'te_ner.model.steps.patterns._encoded': ( 'src/model/steps/patterns.html#_encoded',
                                                                                        'te_ner/model/steps/patterns.py'),
+                                             'te_ner.model.steps.patterns._spelling': ( 'src/model/steps/patterns.html#_spelling',
+                                                                                        'te_ner/model/steps/patterns.py'),
                                              'te_ner.model.steps.patterns._winners': ( 'src/model/steps/patterns.html#_winners',
                                                                                        'te_ner/model/steps/patterns.py'),
                                              'te_ner.model.steps.patterns.expression_matches': ( 'src/model/steps/patterns.html#expression_matches',

@@ -147,6 +147,8 @@ def test_a_head_can_train_on_corrections_that_have_a_type_of_a_pattern(edited, t
     [
         ("an Acme\n  X200, an Acme X2000, an acme x200", ["Acme\n  X200"]),
         ("😀 AT & T and AT&T's 東京都 office", ["AT & T", "AT&T", "東京"]),
+        ("AT&amp;T, Ac-\nme X200¹ and &#52;711", ["AT&amp;T", "Ac-\nme X200", "&#52;711"]),
+        ("L’Ore\u0301al", ["L’Ore\u0301al"]),
         ("Acme X200 Pro", ["Acme X200 Pro"]),
         ("ref4711x4712", ["4711", "4712"]),
         ("", []),
@@ -154,7 +156,8 @@ def test_a_head_can_train_on_corrections_that_have_a_type_of_a_pattern(edited, t
 )
 def test_what_patterns_match(model, text, matches):
     phrases = [
-        {"label": "SKU", "pattern": x} for x in ("Acme X200", "X200 Pro", "Acme X200 Pro", "AT&T", "東京")
+        {"label": "SKU", "pattern": x}
+        for x in ("Acme X200", "X200 Pro", "Acme X200 Pro", "AT&T", "東京", "L'Oréal")
     ]
     tagger = edit(model, patterns=[*phrases, {"label": "SKU", "regex": r"47\d\d"}])
     assert [entity.text for entity in tagger.predict(text) if entity.label == "SKU"] == matches

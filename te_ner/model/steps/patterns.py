@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['spaced', 'PhraseMatcher', 'Expression', 'expression_matches', 'with_matches', 'Patterns']
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #133cffad
+# %% ../../../nbs/src/model/steps/patterns.ipynb #a19fad6d
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,46 +19,51 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from ...data.corpus import Sentence, Span
 from ...data.labels import LabelSpace
-from ...data.normalising.normalise import normalise
+from ...data.normalising.normalise import Normalised, normalise
 from ...data.readers.align import Mark, cut_words, touched_words
-from ...data.splitting.marks import PART
+from ...data.splitting.marks import PART, plain
 from ...data.words import RawWords, split_words
 from ...errors import InputError
 from .step import MentionStep, Output, labels_after
 from ..type_scores import lineage, with_scores
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #2e32fc23
+# %% ../../../nbs/src/model/steps/patterns.ipynb #d952478e
+def _spelling(part: regex.Match[str]) -> str:
+    return plain(unicodedata.normalize("NFC", part[0]))
+
+
 def spaced(phrase: str) -> str:
     "`phrase` as it is stored and looked up."
-    return " ".join(part[0] for part in PART.finditer(normalise(phrase).text))
+    return " ".join(map(_spelling, PART.finditer(normalise(phrase).text)))
 
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #3c0b0f40
+# %% ../../../nbs/src/model/steps/patterns.ipynb #4a852226
 class PhraseMatcher:
     def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
         self.types = [name for name, own in phrases.items() for _ in own]
         self.automaton = BytesAhoCorasick(_encoded(f" {phrase} ") for phrase in chain(*phrases.values()))
 
-    def __call__(self, sentence: Sentence) -> Iterator[Mark]:
-        plain = normalise(sentence.text)
-        parts = list(PART.finditer(plain.text))
-        haystack = _encoded(f" {' '.join([part[0] for part in parts])} ")
+    def __call__(self, sentence: Sentence, normal: Normalised) -> Iterator[Mark]:
+        "`normal` is the sentence's text in plain spelling."
+        parts = list(PART.finditer(normal.text))
+        spellings = list(map(_spelling, parts))
+        haystack = _encoded(f" {' '.join(spellings)} ")
         found = self.automaton.find_matches_as_indexes(haystack, overlapping=True)
         if not found:
             return
-        spaces = list(accumulate((len(_encoded(part[0])) + 1 for part in parts), initial=0))
-        edges = set(chain(*sentence.words, *split_words(sentence.text)))
+        spaces = list(accumulate((len(_encoded(part)) + 1 for part in spellings), initial=0))
+        own_edges, general_edges = set(chain(*sentence.words)), set(chain(*split_words(normal.text)))
         for phrase, first, last in found:
             start = parts[bisect_right(spaces, first) - 1].start()
             end = parts[bisect_right(spaces, last - 1) - 2].end()
-            start, end = plain.to_given(start, end)
-            if start in edges and end in edges:
-                yield Mark(start, end, (self.types[phrase],))
+            given = normal.to_given(start, end)
+            if all(edge in general_edges or own in own_edges for edge, own in zip((start, end), given)):
+                yield Mark(*given, (self.types[phrase],))
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #0deefdbe
+# %% ../../../nbs/src/model/steps/patterns.ipynb #fd1949a6
 _SECONDS = 2.0  # for one text. An ordinary expression takes microseconds
 _SECONDS_A_CHARACTER = 1e-4  # more for a long one: about what a network takes
 
@@ -73,9 +79,8 @@ def expression_matches(
 ) -> list[Mark]:
     seconds += _SECONDS_A_CHARACTER * len(sentence.text)
     try:
-        return [
-            Mark(*x.span(), (expression.type,)) for x in compiled.finditer(sentence.text, timeout=seconds)
-        ]
+        found = compiled.finditer(sentence.text, timeout=seconds)
+        return [Mark(*match.span(), (expression.type,)) for match in found if match[0]]
     except TimeoutError:
         which = (
             f"the regular expression for {expression.type} on line {expression.line} of the model's patterns"
@@ -116,7 +121,7 @@ def with_matches(labels: LabelSpace, sentence: Sentence, matches: Iterable[Mark]
     words = RawWords(words) if isinstance(sentence.words, RawWords) else words
     return replace(sentence, words=words, spans=tuple(sorted(spans, key=lambda span: span.start)))
 
-# %% ../../../nbs/src/model/steps/patterns.ipynb #0545bee7
+# %% ../../../nbs/src/model/steps/patterns.ipynb #bf3a9455
 @dataclass(frozen=True)
 class Patterns(MentionStep):
     kind = "patterns"
@@ -139,10 +144,15 @@ class Patterns(MentionStep):
         return [regex.compile(expression.source) for expression in self.expressions]
 
     def matches(self, sentence: Sentence) -> Iterator[Mark]:
+        normal = normalise(sentence.text)
         if self.phrases:
-            yield from self._phrase_matcher(sentence)
+            yield from self._phrase_matcher(sentence, normal)
         for expression, compiled in zip(self.expressions, self._compiled):
             yield from expression_matches(expression, compiled, sentence)
+            if normal.text != sentence.text:
+                respelled = Sentence(normal.text, (), origin=sentence.origin)
+                for mark in expression_matches(expression, compiled, respelled):
+                    yield Mark(*normal.to_given(mark.start, mark.end), mark.types)
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
         labels = labels_after(output.labels, [self])
