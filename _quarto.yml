@@ -25,6 +25,7 @@ website:
         contents:
           - text: Overview
             href: index.ipynb
+          - guides/from_name.ipynb
           - guides/label.ipynb
           - guides/own_files.ipynb
           - guides/real_case.ipynb
@@ -386,6 +387,7 @@ website:
           - results/encoders.ipynb
           - results/field.ipynb
           - results/real_corpora.ipynb
+          - results/type_names.ipynb
           - results/labelling.ipynb
           - results/speed.ipynb
           - results/distil.ipynb
