@@ -59,12 +59,11 @@ def _fully_labelled(trainer: Trainer) -> list[Mention]:
     mentions = [(text, span) for text in texts for span in text.spans]
     return mentions if len(texts) >= _FEWEST_TEXTS and len(mentions) <= _MOST_MENTIONS else []
 
-# %% ../../../nbs/src/learn/fit/second_opinion.ipynb #f28f5a4e
+# %% ../../../nbs/src/learn/fit/second_opinion.ipynb #3acce4fa
 _LEAST_GAIN, _GOOD_ENOUGH = 0.02, 0.95
 
 
-def _retyping(trainer: Trainer, limiting: bool) -> SecondOpinion:
-    "If the language model is `limiting` a subtype anyway, any gain is enough."
+def _retyping(trainer: Trainer, narrow: bool) -> SecondOpinion:
     mentions, space = _fully_labelled(trainer), trainer.plan.data.space
     if not mentions or not trainer.encoder.frozen:
         return SecondOpinion()
@@ -79,7 +78,7 @@ def _retyping(trainer: Trainer, limiting: bool) -> SecondOpinion:
         return SecondOpinion()
     states = language_model(trainer.plan.device).states(mentions, trainer.progress)[:, :-1].astype(np.float32)
     gain = typing_accuracy(np.hstack([vectors, states]), labels, texts) - before
-    if gain <= (0 if limiting else _LEAST_GAIN):
+    if gain <= (0 if narrow else _LEAST_GAIN):
         return SecondOpinion()
     classes, weights = linear_classifier(states, labels)
     return SecondOpinion([space.labels[i] for i in classes], weights.round(5).tolist())
@@ -106,14 +105,14 @@ def _limits(trainer: Trainer, targets: Targets, tag: Tag) -> dict[str, tuple[str
                 limits[name] = description, least
     return limits
 
-# %% ../../../nbs/src/learn/fit/second_opinion.ipynb #c57ad81d
+# %% ../../../nbs/src/learn/fit/second_opinion.ipynb #1e32b12b
 def second_opinion(trainer: Trainer, targets: Targets, tag: Tag) -> tuple[SecondOpinion, ...]:
     "The step for a student that tags by `tag`, if it is worth having."
     if not trainer.plan.may_ask:
         return ()
     try:
         limits = _limits(trainer, targets, tag)
-        retyping = _retyping(trainer, limiting=bool(limits))
+        retyping = _retyping(trainer, narrow=bool(limits or targets.bounds))
     except InputError as error:
         warnings.warn(f"the tagger goes without a second opinion: {error}", DataWarning, stacklevel=2)
         return ()
