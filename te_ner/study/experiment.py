@@ -27,7 +27,7 @@ ABLATIONS = {
     "joint": Auto(joint=False),
 }
 
-# %% ../../nbs/src/study/experiment.ipynb #e5992380
+# %% ../../nbs/src/study/experiment.ipynb #b118d8bc
 @dataclass(frozen=True)
 class Experiment:
     "The parameters of one run."
@@ -67,7 +67,7 @@ class Experiment:
         self.settings()
 
     def settings(self) -> Settings:
-        options = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name not in ("auto", "folds")}
+        options = {f.name: getattr(self, f.name) for f in fields(Settings) if hasattr(self, f.name)}
         options["method"] = ON_FULL_DATA.get(self.method, self.method)
         return Settings(**options, auto=ABLATIONS[self.without])
 
