@@ -133,12 +133,17 @@ website:
               - src/names/matching/root.ipynb
               - src/names/matching/variation.ipynb
               - src/names/matching/scoring.ipynb
+              - src/names/matching/lexicon.ipynb
+              - src/names/matching/encoder.ipynb
+              - src/names/matching/meaning.ipynb
               - src/names/matching/differences.ipynb
+              - src/names/matching/features.ipynb
               - src/names/matching/weights.ipynb
               - src/names/matching/evidence.ipynb
               - src/names/matching/merging.ipynb
               - src/names/matching/judging.ipynb
               - src/names/matching/confidence.ipynb
+              - src/names/matching/short_forms.ipynb
               - src/names/doubts.ipynb
           - section: The code
             contents:
@@ -339,6 +344,9 @@ website:
                   - src/names/method.ipynb
                   - src/names/nodes.ipynb
                   - src/names/catalogue.ipynb
+                  - src/names/documents.ipynb
+                  - src/names/saved.ipynb
+                  - src/names/files/predictions.ipynb
                   - src/names/files/decisions.ipynb
                   - src/names/files/drawing.ipynb
                   - src/names/files/page.ipynb

@@ -22,7 +22,11 @@ setup(
     author=settings["author"],
     license="Apache-2.0",
     packages=find_packages(include=["te_ner", "te_ner.*"]),
-    package_data={"te_ner.study": ["experiment.ipynb"], "te_ner.label": ["page/*"]},
+    package_data={
+        "te_ner.study": ["experiment.ipynb"],
+        "te_ner.label": ["page/*"],
+        "te_ner.names.matching": ["weights.json"],
+    },
     python_requires=">=" + settings["min_python"],
     install_requires=settings["requirements"].split(),
     extras_require=extras | {"dev": [requirement for extra in extras.values() for requirement in extra]},

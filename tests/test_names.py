@@ -1,6 +1,7 @@
 """Grouping names from Python."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 from te_ner.errors import DataWarning, InputError
 from te_ner.names import NameGrouper
+from te_ner.names.phylogeny.compiled import compiled
 
 FIXTURES = Path(__file__).parent / "formats"
 FAMILIES = [
@@ -95,7 +97,7 @@ def test_a_pandas_column_keeps_its_index_and_gaps():
 
 @each_method
 def test_counts_choose_the_canonical_name(method):
-    names = ["Mira Louise Oskarsson", "Mira Louisa Oskarsson"]
+    names = ["Mira Louise Oskarsson", "Mira Louise Oskarson"]
     for counts, canonical in ([9, 1], names[0]), ([1, 9], names[1]):
         assert {row.canonical for row in NameGrouper(method).group(names, counts=counts)} == {canonical}
 
@@ -186,9 +188,22 @@ def test_models_of_format_1_still_open(method):
     assert [row.group for row in rows] == [2, 1, 3]
 
 
-def test_a_model_of_format_2_keeps_its_evidence_and_decisions():
+@pytest.mark.parametrize("sample", ["families-1", "poster-1", "families-2", "families-3"])
+def test_a_saved_model_keeps_every_entry_and_what_it_learned(sample, tmp_path):
+    NameGrouper.load(FIXTURES / f"names-{sample}").save(tmp_path)
+    old, new = (
+        json.loads((at / "catalogues.json").read_text())[""]
+        for at in (FIXTURES / f"names-{sample}", tmp_path)
+    )
+    assert [cells[:7] for cells in new["entries"]] == [cells[:7] for cells in old["entries"]]
+    learned = old["parameters"].keys() & {"model", "variation", "agreement", "same_key"}
+    assert all(new["parameters"][name] == old["parameters"][name] for name in learned)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_model_keeps_its_evidence_and_decisions(version):
     names, cities = ["Mira Oskarsson", "Mira Oskarsson", "The Osk"], ["Lund", "Oslo", ""]
-    rows = NameGrouper.load(FIXTURES / "names-families-2").attach(names, evidence={"city": cities})
+    rows = NameGrouper.load(FIXTURES / f"names-families-{version}").attach(names, evidence={"city": cities})
     assert [row.group for row in rows] == [1, 2, 3]
 
 
@@ -222,11 +237,49 @@ def test_markup_in_a_name_stays_text():
         assert "<img" not in shown._repr_html_() and "&lt;img" in shown._repr_html_()
 
 
+def test_without_an_encoder_nothing_is_downloaded(python, tmp_path):
+    program = """
+from te_ner.errors import InputError
+from te_ner.names import NameGrouper
+assert NameGrouper(encoder=None).group(["Osk", "osk"])[1].group == 1
+try:
+    NameGrouper().group(["Mira", "Lund"])
+except InputError as error:
+    print(error)
+"""
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    assert "--encoder none" in python(program, env=os.environ | offline, check=True).stdout
+
+
+def test_loops_compile_where_no_cache_can_be_written():
+    scope = {}
+    exec("def double(x): return 2 * x", scope)  # numba cannot cache a function that has no file
+    assert compiled(scope["double"])(4) == 8
+
+
+def test_a_frame_has_numbers_where_the_input_has(write):
+    frame = NameGrouper().group(["12", "Osk"], counts=[3, None], evidence={"zip": ["007", "12"]}).to_pandas()
+    assert frame["count"].sum() == 3 and frame["name"].tolist() == ["12", "Osk"] and frame["zip"][0] == "007"
+    frame = NameGrouper().group(write("in.csv", "name,share\nOsk,0.25\nLund,2\n")).to_pandas()
+    assert frame["share"].sum() == 2.25
+
+
+def test_a_stale_model_does_not_replace_a_newer_one(tmp_path):
+    NameGrouper().fit(["Lund"]).save(folder := tmp_path / "model")
+    first, second = NameGrouper.load(folder), NameGrouper.load(folder)
+    for name in "Mira Osk", "Tomas Berg":
+        first.attach([name])
+        first.save(folder)
+    with pytest.raises(InputError, match="another run has saved"):
+        second.save(folder)
+    assert str(NameGrouper.load(folder).tree("Mira Osk")) == "Mira Osk"
+
+
 def test_imports_stay_light():
     program = """
 import sys, te_ner.commands.names
 assert not {"numba", "sklearn", "scipy"} & set(sys.modules)
 assert te_ner.names.NameGrouper().group(["Osk", "osk"])[1].group == 1
-assert not {"torch", "te_ner.model", "te_ner.learn", "rapidfuzz", "altair"} & set(sys.modules)
+assert not {"torch", "transformers", "te_ner.learn", "rapidfuzz", "altair"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from typer.testing import CliRunner
 
 from te_ner.commands.names import app
 from te_ner.errors import DataWarning, InputError
+from te_ner.names.saved import turn_at
 
 
 def names(command):
@@ -39,6 +42,7 @@ def test_every_row_keeps_its_cells(write):
         ("in.txt.gz", "\ufeffOsk, Mira\r\nLund\r\nMira Osk", ""),
         ("IN.CSV", '\ufeff\r\n"name", n\r\n"Osk, Mira",1,,\r\nLund\r\nMira Osk,2.0\r\n', "--count-column N"),
         ("in.csv", "name;n\nOsk, Mira;1\nLund;1\nMira Osk;2\n", "--delimiter ;"),
+        ("in.csv", "name;n\nOsk, Mira;1\nLund;1\nMira Osk;2\n", ""),
         ("in.dat", "name\nOsk, Mira\nLund\nMira Osk\n", "--format tsv"),
     ],
 )
@@ -88,6 +92,18 @@ def test_attach_keeps_ids_and_saves_only_when_asked(write):
     assert names("tree model 'Mira Osk'") == "Mira Osk\n└─ Osk, Mira   (reordered)\n"
 
 
+def test_two_attach_runs_at_once_keep_both_their_names(write):
+    names(f"group {write('old.txt', 'Lund')} --out out.tsv --save model --encoder none")
+    command = [sys.executable, "-c", "from te_ner.commands.names import app; app()", "attach", "model"]
+    with turn_at("model"):  # both have started before either may read the model
+        runs = [
+            subprocess.Popen([*command, write(f"{k}.txt", name), "--out", f"{k}.tsv", "--save", "model"])
+            for k, name in enumerate(["Mira Osk", "Tomas Berg"])
+        ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert {names(f"tree model --group {k}") for k in (2, 3)} == {"Mira Osk\n", "Tomas Berg\n"}
+
+
 def test_quotes_in_tsv_are_text_unless_it_is_read_as_a_spreadsheet(write):
     write("in.tsv", 'name\n"Osk, Mira"\n')
     with pytest.warns(DataWarning, match="in.tsv:2: the quotes around a cell are kept"):
@@ -130,6 +146,10 @@ def test_a_column_called_group_is_kept(write):
         ("in.txt", "Osk", "--method fuzzy", "families or poster"),
         ("in.txt", "Osk", "--strictness nan", "must be a number"),
         ("in.txt", "Osk", "--save .", "folder of its own"),
+        ("in.csv", "name\n=Osk", "--out ./in.csv", "FILE and --out are the same file"),
+        ("in.csv", "name\nOsk", "--entities out.tsv", "--out and --entities are the same file"),
+        ("in.txt", "Osk", "--entities e.xlsx", "must be a .tsv or .csv"),
+        ("in.txt", "Osk", "--encoder ./nowhere/at/all", "cannot load the model"),
         ("in.txt", "Osk", "--out out.xlsx", "must be a .tsv or .csv"),
         ("in.xlsx", "Osk", "", "cannot read names from 'xlsx'"),
         ("in.csv", "", "", "empty"),

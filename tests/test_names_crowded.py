@@ -2,24 +2,27 @@
 
 import csv
 import json
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import pytest
 
 from te_ner.names import NameGrouper
-from te_ner.names.matching.confidence import JOIN_WEIGHTS, NAMESAKES
-from te_ner.names.matching.weights import WEIGHTS
+from te_ner.names.matching.features import compare, tabulate
+from te_ner.names.matching.weights import SLOPE, default_weights
+from te_ner.names.method import unlabelled
 
 HERE = Path(__file__).parent
 OTHERS = ["Harriet Pellinore", "Ngozi Adewunmi", "Yusuf Karabulak", "Kestrel Bank", "Tennet Dairy", "Lund"]
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("names/*.csv")), ids=lambda path: path.stem)
-def test_rows_share_a_group_when_they_share_a_truth(path):
+@pytest.mark.parametrize("options", [{}, {"encoder": None}], ids=["encoder", "offline"])
+def test_rows_share_a_group_when_they_share_a_truth(path, options):
     truths = [row["truth"] for row in csv.DictReader(path.read_text("utf-8").splitlines())]
-    groups = [row.group for row in NameGrouper().group(path)]
-    assert len(set(zip(groups, truths))) == len(set(groups)) == len(set(truths))
+    rows = NameGrouper(**options).group(path)
+    pairs = combinations(zip(rows, truths), 2)
+    assert [(a.name, b.name) for (a, x), (b, y) in pairs if (a.group == b.group) != (x == y)] == []
 
 
 @pytest.mark.parametrize("others", [[], OTHERS], ids=["alone", "in a list"])
@@ -43,6 +46,12 @@ def test_rows_share_a_group_when_they_share_a_truth(path):
         ("Birmingham", "Nottingham", False),
         ("Obrin Sp. z o.o.", "Kalmet Sp. z o.o.", False),
         ("University of Harlock", "University of Zenvia", False),
+        ("John Smith", "Joan Smith", False),
+        ("DJ", "Dou Jiande", False),
+        ("UK", "United Kingdom", True),
+        ("Toyota", "Toyoto", True),
+        ("Toyota Motor", "Toyoto Motor", True),
+        ("Zenvia Pvt Ltd", "Zenvia Private Limited", True),
         ("Adrian Valcourt", "Adrian M. Valcourt", True),
         ("Adrian Valcourt", "Valcourt, A.", True),
         ("Adrian Valcourt", "Adrain Valcourt", True),
@@ -94,7 +103,24 @@ def test_a_frequent_name_wins_an_acronym_that_two_fit():
         assert rows[2].group == rows[owner].group != rows[1 - owner].group
 
 
-def test_the_constants_are_those_that_the_tuning_found():
-    record = json.loads((HERE.parent / "papermill_runs/records/names/tuning.json").read_text())
-    assert {name: list(pair) for name, pair in WEIGHTS.items()} == record["weights"]
-    assert (record["joins"], record["namesakes"]) == (JOIN_WEIGHTS, NAMESAKES)
+def test_the_weights_are_those_that_the_tuning_found_and_name_every_feature():
+    record = json.loads((HERE.parent / "papermill_runs/records/names/tuning.json").read_text("utf-8"))
+    assert default_weights() == record["weights"]
+    features = tabulate(compare(unlabelled(["Mira Osk", "Myra Osk"]), encoder=None)).features
+    assert {name.removesuffix(SLOPE) for name in default_weights()["pairs"]} == set(features)
+
+
+def test_a_short_form_that_fits_two_people_is_a_doubt():
+    rows = NameGrouper().group(["John Valcourt", "Jane Valcourt", "J. Valcourt", *OTHERS])
+    assert len({row.group for row in rows[:3]}) == 3
+    assert "J. Valcourt" in rows.doubts()[0]
+
+
+def test_meaning_chooses_among_the_long_forms_of_an_acronym():
+    rows = NameGrouper().group(["U.S.", "United States", "Ursula Stein", "Umberto Sala", *OTHERS])
+    assert [row.group == rows[0].group for row in rows[1:4]] == [True, False, False]
+
+
+def test_synonyms_are_asked_about():
+    rows = NameGrouper().group(["Britain", "UK", *OTHERS])
+    assert rows[0].group == rows[1].group or {"Britain", "UK"} in map(set, rows.doubts())

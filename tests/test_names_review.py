@@ -203,3 +203,15 @@ def test_the_report_explains_joins_and_keeps_names_as_text(write):
     page = Path("page.html").read_text()
     assert "4 names in 2 groups" in page and re.search(r"far?\[[-+]r\]", page) and "{{ 7 * 7 }}" in page
     assert "&lt;b&gt;Odile" in page and "<i>" not in page and not re.search('<script|src=|href="h', page)
+
+
+def test_the_report_starts_with_the_remedy_and_the_weakest_joins(write, monkeypatch):
+    monkeypatch.setattr("te_ner.names.files.page.MOST_LINES", 2)
+    rows = NameGrouper().group(
+        ["Odile Farrowby", "ODILE FARROWBY", "Farrowby, Odile", "Odile Farowby", "Farrowby"]
+    )
+    rows.write_report("page.html")
+    page, weakest = Path("page.html").read_text(), min(rows, key=lambda row: row.confidence)
+    shown = re.findall(r'class="join"><span><bdi>(.*?)<', page)
+    assert shown[0] == weakest.name and "Left out: 2 joins" in page
+    assert page.index("--decisions") < page.index("<details")

@@ -32,11 +32,14 @@ def generate(root: Path) -> None:
     shutil.copy(ROOT / "papermill_runs" / "experiment.ipynb", root / "te_ner" / "study")
     page = Path("label", "page")
     shutil.copytree(root / "nbs" / "src" / page, root / "te_ner" / page, ignore=shutil.ignore_patterns(".*"))
+    weights = Path("names", "matching", "weights.json")
+    shutil.copy(root / "nbs" / "src" / weights, root / "te_ner" / weights)
     (root / "README.md").write_text(readme(root / "nbs" / "index.ipynb"), encoding="utf-8")
 
 
 def contents(root: Path) -> dict[Path, bytes]:
     paths = [root / "README.md", *(root / "te_ner").rglob("*.py"), *(root / "te_ner").rglob("*.ipynb")]
+    paths += (root / "te_ner").rglob("*.json")
     paths += (root / "te_ner" / "label" / "page").glob("[!.]*")
     return {path.relative_to(root): path.read_bytes() for path in paths}
 

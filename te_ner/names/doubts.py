@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['MOST_DOUBTS', 'doubts']
 
-# %% ../../nbs/src/names/doubts.ipynb #582c57d5
+# %% ../../nbs/src/names/doubts.ipynb #e96580ae
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.special import expit
 
 from .matching.candidates import Pairs, pair_codes
-from .matching.confidence import SURE, Outcome, along
+from .matching.confidence import Outcome, along
+from .matching.judging import SURE
 from .method import leaders
 
-# %% ../../nbs/src/names/doubts.ipynb #fd429601
+# %% ../../nbs/src/names/doubts.ipynb #ef54f1d2
 MOST_DOUBTS = 400
 
 
@@ -28,7 +29,7 @@ def _between(found: Outcome, sizes: np.ndarray, open_pairs: np.ndarray) -> tuple
     best = across[np.unique(leaders(pair_codes((a, b))[across], found.odds[across]))]
     total, counts = np.bincount(found.family, sizes), np.log(np.bincount(found.family)[[a[best], b[best]]])
     chance = expit(found.odds[best] + 0.4 - counts.min(0) - counts.max(0) / 2)
-    worth = chance * (chance > 0.05) * _stake(total[a[best]], total[b[best]])
+    worth = chance * (chance > 0.02) * _stake(total[a[best]], total[b[best]])
     return (found.pairs[0][best], found.pairs[1][best]), worth
 
 

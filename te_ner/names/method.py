@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['Names', 'unlabelled', 'Forest', 'Method', 'leaders']
 
-# %% ../../nbs/src/names/method.ipynb #81ec5867
+# %% ../../nbs/src/names/method.ipynb #cbb6c44b
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-# %% ../../nbs/src/names/method.ipynb #2db3891d
+from .matching.encoder import Encoder
+
+# %% ../../nbs/src/names/method.ipynb #e625c836
 class Names(NamedTuple):
     "Distinct names of one type."
 
@@ -23,6 +25,7 @@ class Names(NamedTuple):
     aliases: Sequence[tuple[int, str]] = ()  # further spellings of a name's key, each with its position
     answers: Sequence[tuple[int, int, bool]] = ()  # two positions, and whether they are one entity
     evidence: Sequence[np.ndarray] = ()  # for each column, the number of each name's value; -1 if empty
+    in_documents: bool = False  # whether these are mentions, whose documents have resolved their short forms
 
 
 def unlabelled(spellings: Sequence[str]) -> Names:
@@ -40,7 +43,7 @@ class Forest(NamedTuple):
     doubts: Sequence[tuple[int, int]] = ()  # pairs to ask a person about, the most useful first
     alike: np.ndarray | None = None  # how sure it is that the other spellings of a name's key are its entity
 
-# %% ../../nbs/src/names/method.ipynb #8aab6994
+# %% ../../nbs/src/names/method.ipynb #3a85cc51
 class Method(Protocol):
     "A fitted method is a dataclass of numbers, arrays and other such dataclasses, so that it can be saved."
 
@@ -50,11 +53,13 @@ class Method(Protocol):
         ...
 
     @classmethod
-    def fit(cls, names: Names, strictness: float, progress: bool) -> tuple[Self, Forest]:
+    def fit(
+        cls, names: Names, strictness: float, progress: bool, encoder: Encoder | None
+    ) -> tuple[Self, Forest]:
         "Learn from the names and group them."
         ...
 
-    def attach(self, names: Names, progress: bool = False) -> Forest:
+    def attach(self, names: Names, progress: bool, encoder: Encoder | None) -> Forest:
         "Place the names without a entity id, given the others' groups as entity ids."
         ...
 

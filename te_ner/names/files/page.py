@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['SHOWN', 'MOST_LINES', 'SURE', 'page']
 
-# %% ../../../nbs/src/names/files/page.ipynb #6c325686
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import islice
+# %% ../../../nbs/src/names/files/page.ipynb #0c2c0e87
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..catalogue import Catalogue, branches
-from .drawing import Branch, lines
+from .drawing import Branch
 from ..nodes import Entry
 from ...report.layout import render
 from ...support.display import Table, counted
@@ -42,57 +41,63 @@ def _groups(kind: str, catalogue: Catalogue, ids: set[int]) -> list[_Group]:
         for group, entry in sorted(least.items())
     ]
 
-# %% ../../../nbs/src/names/files/page.ipynb #4a45a67c
+# %% ../../../nbs/src/names/files/page.ipynb #cf345724
 _BODY = """
 <style>
 .join { display: flex; gap: .6rem; justify-content: space-between; border-top: 1px solid #eef1f4 }
-.join > span:first-child { display: flex; min-width: 0 }
-.join span span { min-width: 0; overflow-wrap: anywhere }
-.join .strokes { white-space: pre; font-family: ui-monospace, monospace; color: #8c959f; flex: none }
-.sure { font-variant-numeric: tabular-nums } details { margin: .5rem 0 } .join .note { margin-left: .4rem }
+.join > span:first-child { min-width: 0; overflow-wrap: anywhere }
+.sure { font-variant-numeric: tabular-nums } details { margin: .5rem 0 }
 </style>
 {% macro family(group, open) %}
 <details{{ " open" if open }}><summary><b><bdi>{{ group.canonical }}</bdi></b>
 <span class="note">group {{ group.id }}{% if group.type %}, <bdi>{{ group.type }}</bdi>{% endif %},
 {{ group.size|n }} names, least sure {{ "%.2f"|format(group.lowest) }}</span></summary>
-{% for strokes, branch in trees[group.id] %}
-<div class="join"><span>
-<span class="strokes">{{ ("…" if strokes|length > 15 else "") ~ strokes[-15:] }}</span>
-<span><bdi>{{ branch.name }}</bdi> <bdi class="note">{{ branch.edits }}</bdi></span></span>
-{% if branch.parent >= 0 or not loop.first %}<span class="sure{{ ' worse' if branch.confidence < 0.7 }}">
-{{- "%.2f"|format(branch.confidence) }}</span>{% endif %}</div>
+{% for branch, parent in joins[group.id] %}
+<div class="join"><span><bdi>{{ branch.name }}</bdi>
+{% if parent %}<span class="note">from <bdi>{{ parent }}</bdi>:
+<bdi>{{ branch.edits }}</bdi></span>{% endif %}</span>
+<span class="sure{{ ' worse' if branch.confidence < 0.7 }}">
+{{- "%.2f"|format(branch.confidence) }}</span></div>
 {% endfor %}
-{% if group.size > trees[group.id]|length %}
-<p class="note">And {{ (group.size - trees[group.id]|length)|n }} more,
-which <code>te-ner names tree</code> draws.</p>
+{% if group.size - 1 > joins[group.id]|length %}
+<p class="note">Left out: {{ (group.size - 1 - joins[group.id]|length)|n }} joins of
+{{ "%.2f"|format(joins[group.id][-1][0].confidence) }} or more. The output table has every row.</p>
 {% endif %}
 </details>
 {% endmacro %}
 <header><h1>{{ title }}</h1><p id="answer">{{ summary }}</p>
 <nav><a href="#doubtful">Most doubtful</a><a href="#largest">Largest</a>
 {% if near %}<a href="#near">Nearly joined</a>{% endif %}</nav></header>
+<p><b>To correct a group,</b> write a CSV file with the columns <code>name,other,same</code>: two names, and
+<code>no</code> to part them or <code>yes</code> to join them. Group again with <code>--decisions FILE</code>.
+<code>--doubts FILE</code> starts such a file with the pairs that most need an answer.</p>
 <p>A join is a name in the group of another, the canonical name. Its confidence is the chance that the two
 are one entity.</p>
 {{ plain(bands) }}
 {% if evidence.rows %}<p>What was learned of the other columns:</p>{{ plain(evidence) }}{% endif %}
-<p class="note">Each name hangs from the one that it is a variant of. <code>-word</code> was dropped,
+<p class="note">A group lists its weakest joins first, each with the name that it is a variant of.
+<code>-word</code> was dropped,
 <code>+word</code> added, and brackets hold changes of spelling.</p>
 <h2 id="doubtful">The most doubtful groups</h2>
+{% if doubtful_count > doubtful|length %}<p class="note">{{ doubtful|length }} of the
+{{ doubtful_count|n }} groups
+with a join under {{ sure }}. Sort the output table by <code>confidence</code> for the others.</p>{% endif %}
 {% for group in doubtful %}{{ family(group, group.size <= 12) }}
 {% else %}<p>No join has a confidence under {{ sure }}.</p>{% endfor %}
 <h2 id="largest">The largest groups</h2>
+{% if group_count > largest|length %}<p class="note">{{ largest|length }} of the {{ group_count|n }} groups
+with two names or more.</p>{% endif %}
 {% for group in largest %}{{ family(group, loop.first and group.size <= 30) }}
 {% else %}<p>Every name stands alone.</p>{% endfor %}
 {% if near %}<h2 id="near">Nearly joined</h2>
-<p>These are in different groups, and may be one entity.</p>
+<p>These are in different groups, and may be one entity. <code>--doubts</code> lists up to 200 pairs.</p>
 {% for a, b in near %}
 <div class="case"><bdi>{{ a.name }}</bdi> <span class="note">group {{ a.group }}</span><br>
 <bdi>{{ b.name }}</bdi> <span class="note">group {{ b.group }}</span></div>{% endfor %}{% endif %}
-<p class="note">To settle a doubt, answer it in the file of <code>--doubts</code> and pass that to
-<code>--decisions</code>. Written by te_ner {{ version }}.</p>
+<p class="note">Written by te_ner {{ version }}.</p>
 """
 
-# %% ../../../nbs/src/names/files/page.ipynb #4c139b87
+# %% ../../../nbs/src/names/files/page.ipynb #8dbd8c16
 def _bands(joins: Sequence[Entry]) -> Table:
     edges = {"0.95 or more": (SURE, 2), "0.7 to 0.95": (0.7, SURE), "under 0.7": (-1, 0.7)}
     counts = [sum(low <= entry.confidence < high for entry in joins) for low, high in edges.values()]
@@ -108,6 +113,17 @@ def _evidence(catalogues: Mapping[str, Catalogue], titles: Sequence[str]) -> Tab
     return Table(["column", "shared by an entity's rows", "by look-alikes"], rows)
 
 
+def _weakest(catalogue: Catalogue, groups: Sequence[int]) -> Iterator[list[tuple[Branch, str]]]:
+    "For each group, its weakest joins with their parents' names."
+    canonical = defaultdict(list)
+    for k, entry in enumerate(catalogue.entries):
+        canonical[entry.group].append(entry.canonical == k)
+    for group, tree in zip(groups, branches(catalogue, groups)):
+        joins = [branch for branch, is_canonical in zip(tree, canonical[group]) if not is_canonical]
+        weakest = sorted(joins, key=lambda branch: branch.confidence)[:MOST_LINES]
+        yield [(branch, tree[branch.parent].name if branch.parent >= 0 else "") for branch in weakest]
+
+
 def page(
     catalogues: Mapping[str, Catalogue],
     ids: set[int],  # the groups to show
@@ -117,12 +133,11 @@ def page(
 ) -> str:
     groups = [group for kind, catalogue in catalogues.items() for group in _groups(kind, catalogue, ids)]
     largest = sorted(groups, key=lambda group: -group.size)[:SHOWN]
-    doubtful = sorted((group for group in groups if group.lowest < SURE), key=lambda g: g.lowest)[:SHOWN]
-    trees: dict[int, list[tuple[str, Branch]]] = {}
+    doubtful = sorted((group for group in groups if group.lowest < SURE), key=lambda group: group.lowest)
+    joins: dict[int, list[tuple[Branch, str]]] = {}
     for kind, catalogue in catalogues.items():
-        if wanted := sorted({group.id for group in largest + doubtful if group.type == kind}):
-            for group, tree in zip(wanted, branches(catalogue, wanted)):
-                trees[group] = list(islice(lines(tree), MOST_LINES))
+        if wanted := sorted({group.id for group in largest + doubtful[:SHOWN] if group.type == kind}):
+            joins |= zip(wanted, _weakest(catalogue, wanted))
     return render(
         "Groups of names",
         _BODY,
@@ -130,8 +145,10 @@ def page(
         bands=_bands([entry for catalogue in catalogues.values() for entry in _joins(catalogue, ids)]),
         evidence=_evidence(catalogues, evidence),
         largest=largest,
-        doubtful=doubtful,
-        trees=trees,
+        group_count=len(groups),
+        doubtful=doubtful[:SHOWN],
+        doubtful_count=len(doubtful),
+        joins=joins,
         near=[(a, b) for a, b in doubts if a.group != b.group][:SHOWN],
         sure=SURE,
     )
