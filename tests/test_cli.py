@@ -42,8 +42,8 @@ def test_the_demo_and_the_commands_that_it_prints(cli):
     assert result.code == 0
     bare, intervals = re.subn(r"\([\d.]+ to [\d.]+\)", "", result.out)
     rows = {line.split()[0]: line.split()[-3:] for line in bare.splitlines() if line.strip()}
-    assert intervals == 15
-    assert float(rows["ATHLETE"][0]) > 60  # from its name alone
+    assert intervals == 13
+    assert float(re.search(r"name alone, ATHLETE scores ([\d.]+)", result.out)[1]) > 60
     assert all(float(rows[name][2]) > float(rows[name][0]) - 5 for name in ("PERSON", "LOCATION"))
     assert all(float(rows[name][2]) > 70 for name in ("COMPANY", "ATHLETE"))
     assert float(rows["all"][2]) > float(rows["all"][1]) + 10

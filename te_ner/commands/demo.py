@@ -74,7 +74,7 @@ def _comparison(scores: dict[str, Scores]) -> Table:
         ["type", "", "mentions", *scores], [*rows, ["all (micro)", "", full.micro.gold, *totals]], left=2
     )
 
-# %% ../../nbs/src/commands/demo.ipynb #8604ccfd
+# %% ../../nbs/src/commands/demo.ipynb #ad1eee55
 EXAMPLES = ["Veltora", "Redmoor Logistics", "Larkfield Foods"]  # of COMPANY, for the page
 
 
@@ -87,7 +87,7 @@ def _next_steps(out: Path) -> str:
         f"Open this model's report in a browser:\n  {out / 'model' / REPORT}\n\n"
         f"Tag a text with this model:\n  echo 'Ada Kerrin left Oslo.' | te-ner predict {model} -\n\n"
         "Add a subtype from its name alone:\n"
-        f"  te-ner expand --from {model} --add PERSON:musician --unlabelled {texts} --out my-model\n\n"
+        f"  te-ner expand --from {model} --add PERSON:artist --unlabelled {texts} --out artists\n\n"
         "Try adding a type from three names, with no corpus:\n  te-ner demo --label\n\n"
         f"For your own files, put their names in place of the demo's:\n"
         f"  te-ner expand {old} {new} --taxonomy {taxonomy} --out my-model"
@@ -109,7 +109,7 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     before = expand(old, mode="frozen", encoder=encoder, folds=1)
     scores = {"before": before.evaluate(test.relabel({name: [name] for name in old.types}))}
     named = expand(from_model=before, add=[_ADDED], unlabelled=read_texts(out / "texts.txt"))
-    scores["name"] = named.evaluate(test.relabel({name: [name] for name in named.types}))
+    athletes = named.evaluate(test.relabel({"ATHLETE": ["ATHLETE"]})).micro
     taggers: dict[str, Tagger] = {}
     for method in ("naive", "auto"):
         folds = None if method == "auto" else 1  # only that one's report is kept
@@ -120,11 +120,8 @@ def run_demo(out: Path, encoder: str) -> Iterator[str]:
     taggers["auto"].save(out / "model")
     yield f"F1 (strict) and its 90% interval, on {len(test)} test sentences with unseen names and wording:"
     yield str(_comparison(scores))
-    yield (
-        "before: trained on the old corpus alone.\n"
-        "name: that model, plain text and the word ATHLETE, with no new labels.\n"
-        "naive: the two corpora simply joined. auto: the default for two corpora."
-    )
+    yield "before: trained on the old corpus alone. naive: the corpora simply joined. auto: the default."
+    yield f"With no new corpus, from plain text and its name alone, ATHLETE scores {_cell(athletes)}."
     yield "\n".join(
         [_EXAMPLE, *(f"  {entity.text}: {entity.label}" for entity in taggers["auto"].predict(_EXAMPLE))]
     )
