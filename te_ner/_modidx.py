@@ -3964,6 +3964,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                  'te_ner/report/compare/changes.py'),
                                                'te_ner.report.compare.changes._kind': ( 'src/report/compare/changes.html#_kind',
                                                                                         'te_ner/report/compare/changes.py'),
+                                               'te_ner.report.compare.changes._pairs': ( 'src/report/compare/changes.html#_pairs',
+                                                                                         'te_ner/report/compare/changes.py'),
                                                'te_ner.report.compare.changes._right': ( 'src/report/compare/changes.html#_right',
                                                                                          'te_ner/report/compare/changes.py'),
                                                'te_ner.report.compare.changes.by_labels': ( 'src/report/compare/changes.html#by_labels',

@@ -87,6 +87,12 @@ def test_a_common_word_that_the_network_found_needs_two_corrections(old):
     ]
 
 
+def test_one_correction_does_not_make_an_everyday_word_a_name(old):
+    new = fixed(old, "[Mira Osk]PERSON [left]PERSON [Lund]LOCATION")
+    assert ("left", "PERSON") in found(new, TEXT)
+    assert ("left", "PERSON") not in found(new, f"{TEXT} .")
+
+
 @pytest.fixture(scope="module")
 def guidelines(train, toy):
     """A tagger, and texts under guidelines by which every company is a place."""

@@ -201,3 +201,8 @@ def test_public_corpora_have_their_published_counts(name, sentences, entities):
         pytest.skip("TE_NER_DATA does not hold this corpus")
     corpus = read_corpus(path)
     assert (len(corpus), len(mentions(corpus))) == (sentences, entities)
+
+
+def test_a_file_of_classified_sentences_is_no_corpus(write):
+    with pytest.raises(InputError, match="a.tsv:1: the lines hold whole texts"):
+        read_corpus(write("a.tsv", "I loved this film\tpositive\nIt was dull and long\tnegative\n"))

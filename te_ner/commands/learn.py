@@ -70,15 +70,13 @@ _Encoder = Annotated[
     str | None, Option(metavar="NAME", help=f"A Hub id or a folder. Default: --from's, or {DEFAULT_ENCODER}.")
 ]
 
-# %% ../../nbs/src/commands/learn.ipynb #e14a7af5
+# %% ../../nbs/src/commands/learn.ipynb #9e3ab304
 def _corrections_text(facts: dict[str, Any]) -> str:
     mistakes, texts = counted(facts["mistakes"], "mistake"), counted(facts["texts"], "text")
     if facts["weight"]:
         learned = "It has learned from them, so it also changes other names."
     else:
-        learned = (
-            "Its network is unchanged: it is an export, or these texts show no pattern that holds in others."
-        )
+        learned = "It applies them to the same names elsewhere, and has learned no pattern beyond that."
     left, remembered = facts["left"], counted(facts["remembered"], "correction")
     return (
         f"{facts['name']} shows {mistakes} in {texts}, and the new tagger makes {left:,} of them.\n"

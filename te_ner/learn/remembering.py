@@ -77,10 +77,11 @@ def _settled(gold: Sentence, types: Sequence[str]) -> Iterator[Case]:
                 key, start, end - start, "", words_hash(stretch(start, end)), tuple(sorted(judged)), (), right
             )
 
-# %% ../../nbs/src/learn/remembering.ipynb #1cd6bdf6
+# %% ../../nbs/src/learn/remembering.ipynb #f066f01d
 def _presumed(corpus: Corpus, wrong: Sequence[Case], common: Container[str]) -> list[Case]:
-    words = {letters_hash(word) for sentence in corpus for word in sentence.tokens if word in common}
-    doubted = (case for case in wrong if case.found and case.name == case.words and case.name in words)
+    words = {letters_hash(word): word for sentence in corpus for word in sentence.tokens if word in common}
+    single = (case for case in wrong if case.name == case.words and case.name in words)
+    doubted = (case for case in single if case.found or words[case.name].islower())
     return list(dict.fromkeys(case._replace(text="", start=0, right=case.found) for case in doubted))
 
 # %% ../../nbs/src/learn/remembering.ipynb #edc1a196

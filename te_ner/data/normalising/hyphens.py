@@ -8,10 +8,10 @@ __all__ = ['BROKEN', 'COMPOUND_ENDINGS', 'rejoined']
 # %% ../../../nbs/src/data/normalising/hyphens.ipynb #b4b0a90f
 import regex
 
-# %% ../../../nbs/src/data/normalising/hyphens.ipynb #9d90a9b7
+# %% ../../../nbs/src/data/normalising/hyphens.ipynb #87c42b98
 _NEW_LINE = r"[^\S\t\n\r\x85\u2028\u2029]*+(?:\r\n|[\n\r\x85\u2028])[^\S\n\r\x85\u2028\u2029]*+"
 BROKEN = regex.compile(
-    rf"[-\xad](?:(?<=(?P<left>\w{{1,30}})(?:-|-?\xad)){_NEW_LINE}(?=(?P<right>\w{{1,30}})(?P<more>-)?)|(?<=\xad))"
+    rf"[-¬\xad](?:(?<=(?P<left>\w{{1,30}})(?:[-¬]|-?\xad)){_NEW_LINE}(?=(?P<right>\w{{1,30}})(?P<more>-)?)|(?<=\xad))"
 )
 
 # %% ../../../nbs/src/data/normalising/hyphens.ipynb #e324937f

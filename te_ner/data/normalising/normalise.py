@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Normalised', 'normalise', 'plain_tokens', 'changed_plainly']
 
-# %% ../../../nbs/src/data/normalising/normalise.ipynb #37a88d8e
+# %% ../../../nbs/src/data/normalising/normalise.ipynb #54ac352c
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import regex
 
 from ..corpus import Sentence
-from .characters import REFERENCE, VARIANT, unescaped, usual_form
+from .characters import NO_WIDTH, REFERENCE, VARIANT, unescaped, usual_form
 from .footnotes import SUPERSCRIPT, without_mark
 from .hyphens import BROKEN, rejoined
 
@@ -62,7 +62,7 @@ def _converted(old: Normalised, pattern: regex.Pattern[str], spell: _Speller) ->
     ends.extend(old.ends[done:])
     return Normalised("".join([*parts, old.text[done:]]), starts, ends)
 
-# %% ../../../nbs/src/data/normalising/normalise.ipynb #4ef7fd6d
+# %% ../../../nbs/src/data/normalising/normalise.ipynb #e3c8b17d
 def normalise(text: str) -> Normalised:
     "`text` in plain spelling."
     plain = Normalised(text, range(len(text)), range(1, len(text) + 1))
@@ -72,6 +72,7 @@ def normalise(text: str) -> Normalised:
         wrapped = "\n" in plain.text or "\r" in plain.text
         return _converted(plain, BROKEN, rejoined) if wrapped else plain
     plain = _converted(plain, VARIANT, usual_form)
+    plain = _converted(plain, NO_WIDTH, lambda _: "")
     plain = _converted(plain, BROKEN, rejoined)
     return _converted(plain, SUPERSCRIPT, without_mark)
 

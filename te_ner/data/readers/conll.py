@@ -153,7 +153,7 @@ def _unquoted(blocks: list[Block]) -> list[Block]:
     plain = {cell: cell[1:-1].replace('""', '"') for cell in cells}
     return [[(origin, [plain.get(cell, cell) for cell in row]) for origin, row in block] for block in blocks]
 
-# %% ../../../nbs/src/data/readers/conll.ipynb #51ea6e0c
+# %% ../../../nbs/src/data/readers/conll.ipynb #0418896e
 class _Layout(NamedTuple):
     word: int
     tags: Layer | None
@@ -175,6 +175,11 @@ def _layout(blocks: list[Block], declared: Sequence[str], reading: Reading) -> _
     words = {row[word] for _, row in rows}
     if word and len(words) > 1 and all(map(TAG.match, words)):
         raise InputError("tags follow the numbers; the words go between them", rows[0][0])
+    sentences = sum(len(row[word].split()) >= 3 for _, row in rows)
+    if reading.annotated and 2 * sentences > len(rows) and not any("O" in row for _, row in rows):
+        raise InputError(
+            "the lines hold whole texts with one label each; entities need a tag for each word", rows[0][0]
+        )
     spelt = " " in words and all(regex.fullmatch(r"\X?", text) for text in words)
     return _Layout(word, _tags(rows, word, titles, reading), spelt)
 

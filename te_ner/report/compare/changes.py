@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['KINDS', 'SIDES', 'Changed', 'changes', 'change_lines', 'by_labels']
 
-# %% ../../../nbs/src/report/compare/changes.ipynb #df66991f
+# %% ../../../nbs/src/report/compare/changes.ipynb #84cd43fe
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...data.corpus import Corpus, Sentence
@@ -26,6 +26,13 @@ def _kind(before: Mention | None, after: Mention | None) -> str:
         return "retyped"
     return "refined" if before[:2] == after[:2] else "moved edges"
 
+# %% ../../../nbs/src/report/compare/changes.ipynb #d9cd3bbe
+def _pairs(first: Sequence[Mention], second: Sequence[Mention]) -> Iterator[Pair]:
+    for before, after in paired(first, second):
+        if before and not after:
+            after = next((x for x in second if x.start < before.end and before.start < x.end), None)
+        yield before, after
+
 # %% ../../../nbs/src/report/compare/changes.ipynb #712ff090
 @dataclass(frozen=True)
 class Changed(Difference):
@@ -41,7 +48,7 @@ class Changed(Difference):
         said = {"before": "the first model is", "after": "the second model is", "neither": "neither model is"}
         return f"{said[self.right]} right" if self.right else ""
 
-# %% ../../../nbs/src/report/compare/changes.ipynb #f9423374
+# %% ../../../nbs/src/report/compare/changes.ipynb #ebf89897
 def _right(truth: Sentence, types: Sequence[str], pair: Pair, annotated: Sequence[Mention]) -> str | None:
     def judged(side: Mention | None) -> tuple[int, int, frozenset[str]] | None:
         if side and (known := known_at(truth, (side.start, side.end), types) & {*side.types}):
@@ -59,7 +66,7 @@ def changes(gold: Corpus, before: Iterable[Sentence], after: Iterable[Sentence])
     found: dict[str, list[Changed]] = {kind: [] for kind in KINDS}
     for texts in zip(gold, before, after, strict=True):
         marked, first, second = ([mention(s, span, span.types) for span in s.spans] for s in texts)
-        for pair in paired(first, second):
+        for pair in _pairs(first, second):
             start, end = min(x.start for x in pair if x), max(x.end for x in pair if x)
             annotated = [x for x in marked if x.start < end and start < x.end]
             right = _right(texts[0], gold.types, pair, annotated)
