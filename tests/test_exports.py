@@ -491,7 +491,9 @@ def test_predict_writes_before_it_has_read_everything(write, cli, monkeypatch, t
 
     def load(*_, **__):
         read.clear()
-        return SimpleNamespace(types=(), _predictor=SimpleNamespace(tag=tag, types=()))
+        return SimpleNamespace(
+            types=(), _predictor=SimpleNamespace(tag=tag, labels=SimpleNamespace(types=()))
+        )
 
     monkeypatch.setattr(Tagger, "load", load)
     monkeypatch.setattr(sys, "stdout", io.StringIO())

@@ -71,7 +71,7 @@ def test_the_report_credits_what_guided_the_student(train, low_floor, method, gu
     assert ("For comparison only: a model of PER" in page) == (method == "auto")
 
 
-def test_each_file_of_plain_text_is_named(cli, write, tiny):
+def test_files_of_plain_text_are_counted_and_not_named(cli, write, tiny):
     write_corpus(OLD, "old.jsonl")
     files = (
         "--unlabelled",
@@ -81,7 +81,7 @@ def test_each_file_of_plain_text_is_named(cli, write, tiny):
     )
     assert cli("expand", "old.jsonl", *files, "--encoder", tiny, "--epochs", 1, "--out", "model").code == 0
     corpora = json.loads(Path("model/te_ner.json").read_text())["corpora"]
-    assert [(part["name"], part["sentences"]) for part in corpora[1:]] == [("a.txt", 2), ("b.txt", 1)]
+    assert [(part["name"], part["sentences"]) for part in corpora[1:]] == [("2 files", 3)]
 
 
 def test_numpy_numbers_are_numbers(train, tmp_path):

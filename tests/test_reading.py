@@ -187,8 +187,9 @@ def test_a_text_file_has_one_text_a_line(write):
         sentence.text for sentence in read_texts(write("a.txt", "\ufeff Mira\u2028left \r\n\r\nJon\x0cran"))
     ]
     assert texts == [" Mira\u2028left ", "", "Jon\x0cran"]
+    assert [sentence.text for sentence in read_texts(write("a.md", "Mira left Lund\n"))] == ["Mira left Lund"]
     with pytest.raises(InputError, match=r"Plain text is read from a \.txt file"):
-        read_texts(write("a.md", "Mira left Lund\n"))
+        read_texts(write("a.log", "Mira left Lund\n"))
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,9 @@ def test_examples_for_labelling_are_found_in_any_spelling(corpora):
 def test_phrases_of_patterns_are_found_in_any_spelling(tagger, corpora):
     matcher, messy = PhraseMatcher({"NAME": list(map(spaced, SPELLINGS))}), corpora[1]
     for given, tagged in zip(messy, tagger.annotate(messy)):
-        assert [mark[:2] for mark in matcher(tagged)] == list(map(given.offsets, given.spans))
+        assert [mark[:2] for mark in matcher(tagged, normalise(tagged.text))] == list(
+            map(given.offsets, given.spans)
+        )
 
 
 def test_labelling_suggests_an_example_at_the_texts_own_offsets(write, tiny):
