@@ -163,6 +163,61 @@ def test_what_patterns_match(model, text, matches):
     assert [entity.text for entity in tagger.predict(text) if entity.label == "SKU"] == matches
 
 
+def masked(tagger, text):
+    return mask(next(iter(tagger.annotate([text])))).text
+
+
+def test_a_match_leaves_the_rest_of_a_mention_covered(model, toy):
+    text = next(x for x in model.annotate(toy.test) if any(s.end - s.start == 2 for s in x.spans))
+    span = next(span for span in text.spans if span.end - span.start == 2)
+    first, last = text.tokens[span.start : span.end]
+    for pattern, expected in [
+        ({"pattern": first}, {(first, "SKU"), (last, span.label)}),
+        ({"regex": rf"{last[1:]}\b"}, {(f"{first} {last[0]}", span.label), (last[1:], "SKU")}),
+    ]:
+        (after,) = edit(model, patterns=[{"label": "SKU", **pattern}]).annotate([text])
+        assert expected <= {(after.mention(span), span.label) for span in after.spans}
+
+
+@pytest.mark.parametrize("edits", [[[0, 1, 2, 3]], [[0, 2], [1, 3]], [[1, 3], [0, 2]]])
+def test_the_longer_match_wins_and_the_other_stays_hidden(model, edits):
+    patterns = [
+        {"label": "PHONE", "regex": r"\d{3}-\d{3}-\d{4}"},
+        {"label": "YEAR", "regex": r"\d{4}"},
+        {"label": "NAME", "pattern": "Mary Ann"},
+        {"label": "SITE", "pattern": "Ann Arbor Clinic"},
+    ]
+    for chosen in edits:
+        model = edit(model, patterns=[patterns[i] for i in chosen])
+    assert masked(model, "617-555-1234") == "[PHONE]"
+    assert masked(model, "Mary Ann Arbor Clinic") == "[NAME] [SITE]"
+    assert masked(edit(model, patterns=[{"label": "FAX", "pattern": "617-555-1234"}]), "617-555-1234") == "[FAX]"
+
+
+def test_a_correction_switches_a_match_off_in_its_own_text_only(edited):
+    corrected = expand(from_model=edited, corrections=Corpus([Sentence.from_text(TEXT)]), progress=False)
+    later = edit(corrected, patterns=[{"label": "VERB", "pattern": "Write"}])
+    for tagger in (corrected, later):
+        assert ruled(tagger) == {} and ruled(tagger, f"Please: {TEXT}") == ruled(edited)
+
+
+def test_a_recall_target_can_cover_a_name_in_an_address(model):
+    texts = [f"see https://x.example/Mira{i}" for i in range(40)]
+    dev = Corpus([Sentence.from_tokens(text.split(), [Span(1, 2, ("PERSON",))]) for text in texts])
+    assert model.evaluate(dev).covered == 0
+    with warnings.catch_warnings(action="ignore"):  # that so few mentions leave a doubt
+        careful = edit(model, recall=0.9, dev=dev)
+    assert sum("Mira" in masked(careful, text) for text in texts) <= 4
+
+
+def test_the_card_lists_the_types_and_says_that_patterns_are_readable(tmp_path):
+    edit(FORMATS / "tagger-2-onnx", patterns=[SKU], out=tmp_path / "v2")
+    fewer = edit(tmp_path / "v2", drop=["SKU"], out=tmp_path / "v3")
+    with_patterns, without = ((tmp_path / name / "README.md").read_text() for name in ("v2", "v3"))
+    assert "patterns in readable form" in with_patterns and "readable" not in without
+    assert f"types: {', '.join(f'`{name}`' for name in fewer.types)}." in without
+
+
 def test_a_pattern_of_a_subtype_has_its_parent(model):
     tagger = edit(model, patterns=[{"label": "ATHLETE", "pattern": "the"}])
     assert tagger.labels == model.labels and tagger.predict("the")[0].types == ("PERSON", "ATHLETE")
@@ -254,6 +309,26 @@ def test_masked_results_hold_no_original_words(cli, write, edited):
     assert result["id"] == 7 and "[EMAIL]" in result["text"]
     for entity in result["entities"]:
         assert result["text"][entity["start"] : entity["end"]] == entity["text"] == f"[{entity['label']}]"
+
+
+def test_masking_drops_a_record_s_own_file_and_line_and_warns_of_masked_ids(cli, write, edited):
+    edited.save("v2")
+    records = [{"id": "Acme X200", "text": TEXT}, {"file": "on Zyx", "line": "Zyx said", "text": "Zyx said"}]
+    file = write("texts.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+    printed = cli("predict", "v2", file, "--mask")
+    first, second = map(json.loads, printed.out.splitlines())
+    assert (first["id"], first["line"], second["te_ner_line"]) == ("[SKU]", 1, 2)
+    assert not {"file", "line"} & second.keys() and "leave out the keys file, line" in printed.err
+    assert "the key id is masked" in printed.err
+
+
+@pytest.mark.parametrize("paths", [["notes"], ["notes/a.txt", "notes/b.txt"]])
+def test_an_empty_document_has_a_result(cli, write, paths):
+    write("notes/a.txt", "")
+    write("notes/b.txt", "Mira left")
+    printed = cli("predict", FORMATS / "tagger-2-onnx", *paths, "--format", "document", "--mask")
+    blank, _ = map(json.loads, printed.out.splitlines())
+    assert (blank["text"], blank["entities"], Path(blank["file"]).name) == ("", [], "a.txt")
 
 
 def test_the_pattern_that_inspect_and_the_report_suggest_finds_addresses_in_prose(cli, write, train):

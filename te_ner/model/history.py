@@ -6,7 +6,7 @@
 __all__ = ['HistoryStep', 'CARD', 'ALL', 'fingerprint_of', 'history_step', 'imported', 'history_table', 'described',
            'record_step', 'share_learned']
 
-# %% ../../nbs/src/model/history.ipynb #048bbe19
+# %% ../../nbs/src/model/history.ipynb #36dcb7c4
 import datetime
 import hashlib
 import json
@@ -22,6 +22,7 @@ from ..data.corpus import Corpus, Sentence
 from .networks.pipeline_names import PREFIX, is_pipeline
 from .privacy import last_part, public_name, public_settings
 from .seen import bloom_filter, pieces_of, share_in
+from .steps.patterns import Patterns
 from .steps.step import save_steps
 from ..support.display import as_literal, counted
 from ..support.files import Document, document
@@ -124,19 +125,27 @@ def history_table(history: Sequence[HistoryStep]) -> str:
     note = "Each step started from the model of the row above. `te_ner.json` has the whole fingerprints."
     return "\n".join([_HEADING, *rows, "", note, ""])
 
-# %% ../../nbs/src/model/history.ipynb #31c619d2
+# %% ../../nbs/src/model/history.ipynb #207eded7
+def _outcome(tagger: "Tagger") -> str:
+    text = f"\nThis version finds {counted(len(tagger.types), 'type')}: {_shown(list(tagger.types))}.\n"
+    if any(isinstance(step, Patterns) and step.adds for step in tagger._predictor.steps):
+        text += "\n**This folder holds the tagger's patterns in readable form, in `te_ner.json`.**"
+        text += " If they list names, it is as confidential as that list.\n"
+    return text
+
+# %% ../../nbs/src/model/history.ipynb #06b97e28
 CARD = "README.md"
 _SHORT_CARD = '# Entity tagger\n\nLoad it with `te_ner.Tagger.load("path/to/this/folder")`.\n'
 
 
-def _with_table(card: Document | None, history: Sequence[HistoryStep]) -> Document:
+def _with_ending(card: Document | None, ending: str) -> Document:
     card = card or document(_SHORT_CARD)
     text = card.data.decode(errors="replace").replace("\r\n", "\n")
     if card.written != document(text).written:
         return card
-    return document(text.partition(_HEADING)[0] + history_table(history))
+    return document(text.partition(_HEADING)[0] + ending)
 
-# %% ../../nbs/src/model/history.ipynb #0d66c754
+# %% ../../nbs/src/model/history.ipynb #8066078d
 def described(role: str, corpus: Corpus) -> dict[str, Any]:
     name = last_part(corpus.name) if corpus.types else None
     return {"role": role, "name": name, "fingerprint": corpus.fingerprint(), "sentences": len(corpus)}
@@ -156,7 +165,7 @@ def record_step(
     known = {"data": data, "parent": parent, "learned": bloom_filter(learned)}
     known |= {"date": datetime.date.today().isoformat(), "te_ner": __version__}
     history = [*tagger.history, history_step(command, settings, tagger.types, identity, **known)]
-    card = _with_table(tagger._documents.get(CARD), history)
+    card = _with_ending(tagger._documents.get(CARD), history_table(history) + _outcome(tagger))
     return replace(tagger, history=history, _documents=tagger._documents | {CARD: card})
 
 # %% ../../nbs/src/model/history.ipynb #b7c1cb1d

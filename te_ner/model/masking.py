@@ -20,8 +20,9 @@ from ..evaluate.coverage import LETTER
 from .type_scores import type_scores, with_scores
 from ..support.display import some
 
-# %% ../../nbs/src/model/masking.ipynb #88194a17
-_IDENTIFIES = regex.compile(r"(te_ner_)?(file|line)|(?i:(.*[-_ ])?(id|uuid))|.*\p{Ll}I[dD]")
+# %% ../../nbs/src/model/masking.ipynb #a9ac86a0
+_PLACE = regex.compile(r"(te_ner_)?(file|line)")
+_ID = regex.compile(r"(?i:(.*[-_ ])?(id|uuid))|.*\p{Ll}I[dD]")
 _SHORTEST = 3  # letters in a mention that is sought in an id; shorter ones would match by chance
 
 
@@ -38,12 +39,26 @@ def _without_mentions(value: str | int, sentence: Sentence) -> str | int:
     return value if text == str(value) else text
 
 
+def _identifies(key: str, value: Any, sentence: Sentence) -> bool:
+    if _PLACE.fullmatch(key):
+        return isinstance(value, int) or value == sentence.origin.file
+    return bool(_ID.fullmatch(key)) and isinstance(value, str | int)
+
+
 def _kept_keys(sentence: Sentence) -> Mapping[str, Any]:
-    kept = {k: v for k, v in sentence.extra.items() if _IDENTIFIES.fullmatch(k) and isinstance(v, str | int)}
+    kept = {key: value for key, value in sentence.extra.items() if _identifies(key, value, sentence)}
     if others := sorted(sentence.extra.keys() - kept):
         cause = f"masked results leave out the keys {some(others)}, which may hold the original words"
-        warnings.warn(f"{cause}; an id, the file and the line are kept", DataWarning, stacklevel=1)
-    return {k: v if k.endswith("line") else _without_mentions(v, sentence) for k, v in kept.items()}
+        warnings.warn(f"{cause}; ids are kept, and where each text was read", DataWarning, stacklevel=1)
+    masked = {k: v if k.endswith("line") else _without_mentions(v, sentence) for k, v in kept.items()}
+    for key in kept:
+        if masked[key] != kept[key]:
+            cause = (
+                f"the key {key} is masked where it repeats a mention, so several results may share a value"
+            )
+            remedy = "tell them apart by their order, or use ids and file names that identify nobody"
+            warnings.warn(f"{cause}; {remedy}", DataWarning, stacklevel=1)
+    return masked
 
 # %% ../../nbs/src/model/masking.ipynb #1c78bc49
 def mask(sentence: Sentence) -> Sentence:

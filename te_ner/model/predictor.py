@@ -22,7 +22,7 @@ from .rules import within_rules
 from .steps.step import MentionStep, Output, labels_after, mentions
 from ..support.progress import progress_bar
 
-# %% ../../nbs/src/model/predictor.ipynb #3a298dc0
+# %% ../../nbs/src/model/predictor.ipynb #848fa598
 _Step = TypeVar("_Step", bound=MentionStep)
 
 
@@ -68,7 +68,8 @@ class Predictor:
         log_probs = within_rules(self.space, self.splitter, sentences, own)
         exact = self.network.exact_words(sentences)
         log_probs[exact] = own[exact]
-        return Output(self.space, sentences, log_probs, inner, str(getattr(self.network, "device", "cpu")))
+        device = str(getattr(self.network, "device", "cpu"))
+        return Output(self.space, sentences, log_probs, inner, device, unruled=own)
 
     def log_probs(self, sentences: Sequence[Sentence]) -> np.ndarray:
         return self.read(sentences).log_probs

@@ -14,7 +14,7 @@ from .reading import Reading, Source
 from ...errors import Origin
 from ...support.files import bounded, read_lines
 
-# %% ../../../nbs/src/data/readers/texts.ipynb #3347b838
+# %% ../../../nbs/src/data/readers/texts.ipynb #968ad446
 def _joined(lines: Iterator[tuple[Origin, str]], what: str) -> Iterator[Sentence]:
     if found := list(bounded(lines, what)):
         yield Sentence.from_text("\n".join(line for _, line in found), origin=found[0][0])
@@ -26,4 +26,5 @@ def read_paragraphs(source: Source, reading: Reading) -> Iterator[Sentence]:
 
 
 def read_document(source: Source, reading: Reading) -> Iterator[Sentence]:
-    return _joined(read_lines(source.name), "document")
+    blank = Sentence.from_text("", origin=Origin(source.name, 1))
+    yield next(_joined(read_lines(source.name), "document"), blank)

@@ -6,7 +6,7 @@
 __all__ = ['Mark', 'ANY_WORDS', 'marks_of', 'seen', 'solid', 'letters_hash', 'words_hash', 'Case', 'stretch_reader', 'Fix',
            'corrected', 'Corrections']
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #32529e22
+# %% ../../../nbs/src/model/steps/corrections.ipynb #74e1e02c
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,6 +20,7 @@ from ...data.normalising.normalise import changed_plainly
 from ...data.places import Place, cut_at, span_places, to_places, to_words
 from ...data.relations import Label
 from ...data.splitting.marks import PART
+from .patterns import all_matches, with_matches
 from .step import MentionStep, Output
 
 # %% ../../../nbs/src/model/steps/corrections.ipynb #df18e6a7
@@ -156,7 +157,16 @@ def corrected(space: LabelSpace, sentence: Sentence, fixes: Sequence[Fix]) -> Se
         found.append(Span(*words, label, score=score, extra=extra))
     return replace(sentence, words=bare.words, spans=tuple(found))
 
-# %% ../../../nbs/src/model/steps/corrections.ipynb #4f564d9c
+# %% ../../../nbs/src/model/steps/corrections.ipynb #357563a4
+def _in_both_spellings(
+    space: LabelSpace, sentence: Sentence, fixes: Callable[[Sentence], Iterable[Fix]]
+) -> Sentence:
+    def fixed(spelled: Sentence) -> Sentence:
+        return corrected(space, spelled, list(fixes(spelled)))
+
+    return fixed(changed_plainly(sentence, fixed))
+
+
 @dataclass(frozen=True)
 class Corrections(MentionStep):
     kind = "corrections"
@@ -182,7 +192,7 @@ class Corrections(MentionStep):
                 if same_words and seen(marks, place, case.types) == case.found:
                     yield Fix(place[0], case, score)
 
-    def fixes(self, sentence: Sentence) -> Iterator[Fix]:
+    def rule_fixes(self, sentence: Sentence) -> Iterator[Fix]:
         settled: set[int] = set()
         for fix in self.matches(sentence):
             letters = range(fix.start, fix.start + fix.case.size)
@@ -190,19 +200,27 @@ class Corrections(MentionStep):
                 settled.update(letters)
                 if fix.case.found != fix.case.right:
                     yield fix
+
+    def own_fixes(self, sentence: Sentence) -> Iterator[Fix]:
         for case in self._index[0].get(letters_hash(sentence.text), ()):
             own = stretch_reader(sentence)(case.start, case.start + case.size)
             if case.words in (ANY_WORDS, words_hash(own)):
                 yield Fix(case.start, case, 1.0)
 
-    def apply(self, space: LabelSpace, tagged: Sequence[Sentence]) -> list[Sentence]:
-        def fixed(sentence: Sentence) -> Sentence:
-            return corrected(space, sentence, list(self.fixes(sentence)))
-
-        return [fixed(changed_plainly(sentence, fixed)) for sentence in tagged]
+    def apply(
+        self, space: LabelSpace, tagged: Sequence[Sentence], earlier: Sequence[MentionStep] = ()
+    ) -> list[Sentence]:
+        "`earlier` are the steps that have run on `tagged`."
+        result = []
+        for sentence in tagged:
+            ruled = _in_both_spellings(space, sentence, self.rule_fixes)
+            if ruled != sentence:
+                ruled = with_matches(space, ruled, all_matches(earlier, ruled))
+            result.append(_in_both_spellings(space, ruled, self.own_fixes))
+        return result
 
     def __call__(self, tagged: Sequence[Sentence], output: Output) -> list[Sentence]:
-        return self.apply(output.labels, tagged)
+        return self.apply(output.labels, tagged, output.steps)
 
     def renamed(self, becomes: Mapping[str, Sequence[str]]) -> Self:
         return replace(

@@ -22,12 +22,20 @@ from ..chain import posteriors
 from .step import MentionStep, Output, tag_sums
 from ..type_scores import with_scores
 
-# %% ../../../nbs/src/model/steps/recall.ipynb #d3f7f1b8
+# %% ../../../nbs/src/model/steps/recall.ipynb #d964e69f
+def _with_addresses(output: Output) -> np.ndarray:
+    if output.unruled is None:
+        return output.log_probs
+    barred = output.log_probs[:, :1] > output.unruled[:, :1]  # the rules have moved probability to O
+    return np.where(barred, output.unruled, output.log_probs)
+
+
 def word_probabilities(tagged: Sequence[Sentence], output: Output) -> Iterator[np.ndarray]:
     "For each text, its words by the tags of `output.labels`, without O."
     sums = tag_sums(output.space, output.steps)
     lengths = [len(sentence.words) for sentence in output.sentences]
-    blocks = np.split(posteriors(output.log_probs, lengths)[0] @ sums[:, 1:], np.cumsum(lengths, dtype=int))
+    by_tag = posteriors(_with_addresses(output), lengths)[0]
+    blocks = np.split(by_tag @ sums[:, 1:], np.cumsum(lengths, dtype=int))
     for text, read, block in zip(tagged, output.sentences, blocks):
         starts = [start for start, _ in read.words]  # an earlier step may have cut these words further
         yield block[[bisect_right(starts, start) - 1 for start, _ in text.words]]

@@ -19,7 +19,7 @@ from ...data.relations import Label
 from ...errors import InputError
 from ..decode import decode
 
-# %% ../../../nbs/src/model/steps/step.ipynb #993faba2
+# %% ../../../nbs/src/model/steps/step.ipynb #2c1658ec
 class Output(NamedTuple):
     "What a network makes of some texts."
 
@@ -29,6 +29,7 @@ class Output(NamedTuple):
     inner: np.ndarray  # words by the tags of each model inside the network, oldest first
     device: str = "cpu"  # on which the network ran
     steps: tuple["MentionStep", ...] = ()  # those that have run so far
+    unruled: np.ndarray | None = None  # `log_probs` before the text's rules, if those were applied
 
     @property
     def labels(self) -> LabelSpace:
