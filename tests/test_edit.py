@@ -191,7 +191,9 @@ def test_the_longer_match_wins_and_the_other_stays_hidden(model, edits):
         model = edit(model, patterns=[patterns[i] for i in chosen])
     assert masked(model, "617-555-1234") == "[PHONE]"
     assert masked(model, "Mary Ann Arbor Clinic") == "[NAME] [SITE]"
-    assert masked(edit(model, patterns=[{"label": "FAX", "pattern": "617-555-1234"}]), "617-555-1234") == "[FAX]"
+    assert (
+        masked(edit(model, patterns=[{"label": "FAX", "pattern": "617-555-1234"}]), "617-555-1234") == "[FAX]"
+    )
 
 
 def test_a_correction_switches_a_match_off_in_its_own_text_only(edited):
