@@ -17,12 +17,12 @@ def readme(notebook: Path) -> str:
     for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] == "markdown":
-            blocks.append(re.sub(r"\]\((?=[\w/]+\.(?:ipynb|png))", "](nbs/", source))
+            blocks.append(source)
         elif "#| hide" not in source:
             if "#| echo: false" not in source:
                 blocks.append("```python\n" + re.sub(r"(?m)^#\|.*\n", "", source) + "\n```")
             blocks += ["".join(output["data"]["text/markdown"]) for output in cell["outputs"]]
-    return "\n\n".join(blocks) + "\n"
+    return re.sub(r"\]\((?=[\w/]+\.(?:ipynb|png))", "](nbs/", "\n\n".join(blocks)) + "\n"
 
 
 def generate(root: Path) -> None:
