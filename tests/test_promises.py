@@ -171,6 +171,24 @@ def test_a_tagger_of_format_version_2_keeps_its_old_models_scores_when_it_is_sav
         assert [x.score for x in (*first, *corrected)] == pytest.approx([1, 0.889, 1, 0.94], abs=0.02)
 
 
+def test_a_tagger_of_format_version_3_keeps_its_steps_and_its_history():
+    tagger = te_ner.Tagger.load(FORMATS / "tagger-3-edited", device="cpu")
+    assert [step.kind for step in tagger._predictor.steps] == [
+        "calibration",
+        "old scores",
+        "rename",
+        "corrections",
+        "patterns",
+    ]
+    assert [x.label for text in ("X200 left Lund", "Jon saw Lund") for x in tagger.predict(text)] == [
+        "SKU",
+        "VERB",
+        "PERSON",
+        "VERB",
+    ]
+    assert "PLACE" in tagger.types and tagger.history[-1]["command"] == "edit"
+
+
 def test_a_record_of_each_format_version_opens_whole():
     path = FORMATS / "records-1" / "run.json"
     assert read_record(path) == json.loads(path.read_text())
