@@ -72,6 +72,22 @@ def test_a_table_names_its_documents_and_attach_resolves_them_too(cli, write):
     ]
 
 
+@pytest.mark.parametrize("other", ["American Basketball Association", "Amateur Boxing Association"])
+@pytest.mark.parametrize("undefined", [[], ["ABA"]])
+def test_an_acronym_that_two_documents_define_does_not_link_their_names(other, undefined):
+    names = ["American Bar Association", "ABA", other, "ABA", *undefined]
+    groups = [row.group for row in NameGrouper().group(names, documents=list("aabbc")[: len(names)])]
+    assert groups[0] == groups[1] != groups[2] == groups[3]
+
+
+def test_a_no_parts_two_full_names_and_each_keeps_its_acronym():
+    bar, bankers = "American Bar Association", "American Bankers Association"
+    rows = NameGrouper().group(
+        [bar, "ABA", bankers, "ABA"], documents=list("aabb"), decisions=[(bar, bankers, "no")]
+    )
+    assert [row.canonical for row in rows] == [bar, bar, bankers, bankers]
+
+
 def test_a_place_is_not_short_for_the_bank_beside_it():
     rows = NameGrouper().group(["Bank of China", "China", "China", "China"], documents=[1, 1, 2, 3])
     assert rows[0].group != rows[1].group == rows[2].group
