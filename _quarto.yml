@@ -345,6 +345,7 @@ website:
                   - src/names/nodes.ipynb
                   - src/names/catalogue.ipynb
                   - src/names/documents.ipynb
+                  - src/names/checks.ipynb
                   - src/names/saved.ipynb
                   - src/names/files/predictions.ipynb
                   - src/names/files/decisions.ipynb

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Source', 'Column', 'Evidence', 'Decisions', 'NameGrouper']
 
-# %% ../../nbs/src/names/grouper.ipynb #8d3c7416
+# %% ../../nbs/src/names/grouper.ipynb #f19b729f
 import math
 import os
-import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from numbers import Integral
@@ -17,8 +16,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..data.corpus import Sentence
-from ..errors import DataWarning, InputError, Origin
+from ..errors import InputError, Origin
 from .catalogue import Catalogue, branches, extended, fit_catalogue
+from te_ner.names.checks import (
+    check_attachable,
+    warn_if_idle,
+    warn_if_lumped,
+    warn_of_gaps,
+    warn_of_namesakes,
+    warn_of_new_type,
+)
 from .documents import Mention, mentions
 from .files.decisions import Decision, gather
 from .files.drawing import FamilyTree
@@ -35,8 +42,7 @@ from .grouping import Grouping
 from .matching.encoder import DEFAULT_ENCODER, Encoder, named_encoder
 from .matching.families import Families
 from .method import Method
-from .saved import METHODS, Model, fingerprint, read_model, turn_at, write_model
-from ..support.display import counted, some
+from .saved import METHODS, Model, fingerprint, read_model, replace_model, write_model
 from ..support.files import StrPath
 
 # %% ../../nbs/src/names/grouper.ipynb #371e262e
@@ -88,53 +94,7 @@ def _family(catalogues: Iterable[Catalogue], group: int | str, method: type[Meth
     number, catalogue = found.popitem()
     return catalogue, number
 
-# %% ../../nbs/src/names/grouper.ipynb #6f20a2a9
-def _warn_of_gaps(table: NameTable) -> None:
-    blanks, remedy = {"NA", "N/A", "#N/A", "NULL", "None", "nan", "NaN"}, "leave those cells empty"
-    for k, title in enumerate(table._evidence):
-        if len(gaps := [row for row in table._rows if row.evidence[k] in blanks]) > 1:
-            cause = f"{gaps[0].origin}: {gaps[0].evidence[k]!r} is taken as a value of {title!r}"
-            warnings.warn(f"{cause}; if it means unknown, {remedy}", DataWarning, stacklevel=4)
-    gaps = [row for row in table._rows if row.entity in blanks]
-    if len(gaps) > 1:
-        cause = f"{gaps[0].origin}: the rows with the entity {gaps[0].entity!r} become one group"
-        warnings.warn(f"{cause}; if it means unknown, {remedy}", DataWarning, stacklevel=4)
-
-
-def _warn_if_idle(decisions: Sequence[Decision], catalogues: Iterable[Catalogue]) -> None:
-    held = [{c.method.key(entry.name) for entry in c.entries} for c in catalogues] if decisions else []
-    idle = [d for d in decisions if not any(keys.issuperset(map(Families.key, d[:2])) for keys in held)]
-    if idle:
-        cause = f"{some(d.place for d in idle)}: {counted(len(idle), 'decision')} cannot be applied yet"
-        example = f"{idle[0].name!r} and {idle[0].other!r} are not both in the list under one type"
-        warnings.warn(f"{cause}: {example}. A model keeps these for later names", DataWarning, stacklevel=4)
-
-
-def _warn_of_namesakes(decisions: Sequence[Decision], table: NameTable) -> None:
-    if not (decisions and table._evidence):
-        return
-    values = defaultdict[str, set[str]](set)
-    for row in table._rows:
-        values[Families.key(row.name)] |= {Families.key(row.evidence[0])} - {""}
-    shared = {name: d for d in decisions if d.same for name in d[:2] if len(values[Families.key(name)]) > 1}
-    if shared:
-        name, decision = next(iter(shared.items()))
-        cause = f"a yes joins every row of {name!r}, although they differ in {table._evidence[0]!r}"
-        remedy = f"if they are namesakes, give their entities instead ({counted(len(shared), 'such name')})"
-        warnings.warn(f"{decision.place}: {cause}; {remedy}", DataWarning, stacklevel=4)
-
-
-def _warn_if_lumped(catalogue: Catalogue) -> None:
-    sizes = Counter(entry.canonical for entry in catalogue.entries if not entry.entity)
-    for canonical, size in sizes.items():
-        if size > max(50, len(catalogue.entries) / 2):
-            name = catalogue.entries[canonical].name
-            cause = f"the group of {name!r:.80} holds {size:,} of {len(catalogue.entries):,} names"
-            warnings.warn(
-                f"{cause}; if they are not one entity, raise the strictness", DataWarning, stacklevel=4
-            )
-
-# %% ../../nbs/src/names/grouper.ipynb #9846d00d
+# %% ../../nbs/src/names/grouper.ipynb #6dea6388
 class NameGrouper:
     "Groups the variants of names, without labels or with some."
 
@@ -201,14 +161,7 @@ class NameGrouper:
         "Add names without refitting, and return a row for each. Existing groups keep their ids and members."
         table = _table(names, evidence, count=counts, type=types, document=documents)
         catalogues = dict(self._fitted())
-        if labelled := next((row for row in table._rows if row.entity), None):
-            raise InputError(
-                "known entities can be given to fit and group, but not to attach", labelled.origin
-            )
-        if strange := {*map(str.casefold, table._evidence)} - {*map(str.casefold, self._evidence)}:
-            raise InputError(
-                f"the model was fitted without {min(strange)!r} as evidence, so it cannot weigh it"
-            )
+        check_attachable(table, self._evidence)
         if self._evidence:
             table = with_evidence(table, self._evidence, Origin("the names to attach"), needed=False)
         decided = gather(decisions, self._decisions)
@@ -217,16 +170,13 @@ class NameGrouper:
         checked = catalogues if decisions else ()  # new decisions must fit the types without new names too
         by_type = dict.fromkeys(checked, list[Row]()) | dict(_by_type(found, METHODS[self._method]))
         for kind, rows in by_type.items():
-            if kind not in catalogues and (known := list(self._fitted())):
-                cause = f"the model has types {known}, so names of type {kind!r} form groups of their own"
-                remedy = "" if kind else ". Give their types with --type-column, or types="
-                warnings.warn(cause + remedy, DataWarning, stacklevel=2)
+            warn_of_new_type(kind, list(self._fitted()))
             catalogues[kind] = (
                 extended(catalogues[kind], rows, ids, decided, self._progress, self._encoder)
                 if kind in catalogues
                 else self._fit(rows, ids, decided)
             )
-        _warn_if_idle(decided[len(self._decisions) :], catalogues.values())
+        warn_if_idle(decided[len(self._decisions) :], catalogues.values())
         self._catalogues, self._decisions = catalogues, decided
         return Grouping(table, found, catalogues, _index(names))
 
@@ -239,17 +189,10 @@ class NameGrouper:
         "Save the model, which includes its names. It will not replace what another run saved since `load`."
         settings = self._method, self._strictness, self._encoder, self._evidence, self._decisions
         model, path = Model(*settings, self._fitted()), Path(folder).resolve()
-        if path not in self._opened:
+        if path in self._opened:
+            self._opened[path] = replace_model(model, folder, self._opened[path])
+        else:
             write_model(model, folder)
-            return
-        with turn_at(path):
-            if fingerprint(path) not in (self._opened[path], b""):
-                cause = (
-                    "another run has saved this model since it was loaded; load it again, and attach to that"
-                )
-                raise InputError(cause, Origin(os.fspath(folder)))
-            write_model(model, folder)
-            self._opened[path] = fingerprint(path)
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
@@ -270,13 +213,13 @@ class NameGrouper:
 
     def _fit_table(self, table: NameTable, decisions: list[Decision]) -> list[Mention]:
         found, ids = self._mentions(table, decisions), count(1)
-        _warn_of_gaps(table)
-        _warn_of_namesakes(decisions, table)
+        warn_of_gaps(table)
+        warn_of_namesakes(decisions, table)
         self._encoder = self._encoder and Encoder(self._encoder.name)  # without the earlier names' vectors
         by_type = _by_type(found, METHODS[self._method])
         self._catalogues = {kind: self._fit(rows, ids, decisions) for kind, rows in by_type}
         self._decisions, self._evidence = decisions, table._evidence
-        _warn_if_idle(decisions, self._catalogues.values())
+        warn_if_idle(decisions, self._catalogues.values())
         return found
 
     def _fit(self, rows: list[Row], ids: "count[int]", decisions: Sequence[Decision]) -> Catalogue:
@@ -284,7 +227,7 @@ class NameGrouper:
         catalogue = fit_catalogue(
             method, rows, ids, self._strictness, self._progress, decisions, self._encoder
         )
-        _warn_if_lumped(catalogue)
+        warn_if_lumped(catalogue)
         return catalogue
 
     def _fitted(self) -> dict[str, Catalogue]:

@@ -43,7 +43,7 @@ class Forest(NamedTuple):
     doubts: Sequence[tuple[int, int]] = ()  # pairs to ask a person about, the most useful first
     alike: np.ndarray | None = None  # how sure it is that the other spellings of a name's key are its entity
 
-# %% ../../nbs/src/names/method.ipynb #3a85cc51
+# %% ../../nbs/src/names/method.ipynb #20fa3718
 class Method(Protocol):
     "A fitted method is a dataclass of numbers, arrays and other such dataclasses, so that it can be saved."
 
@@ -60,7 +60,7 @@ class Method(Protocol):
         ...
 
     def attach(self, names: Names, progress: bool, encoder: Encoder | None) -> Forest:
-        "Place the names without a entity id, given the others' groups as entity ids."
+        "Place the names without an entity id, given the others' groups as entity ids."
         ...
 
     def describe(self, names: Names, edges: Sequence[tuple[int, int]]) -> list[str]:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['METHODS', 'MANIFEST', 'FORMAT_VERSION', 'CATALOGUES', 'TEXTS', 'VECTORS', 'Model', 'write_model', 'read_model',
-           'turn_at', 'fingerprint']
+           'turn_at', 'fingerprint', 'replace_model']
 
 # %% ../../nbs/src/names/saved.ipynb #4cf67308
 import json
@@ -147,3 +147,14 @@ def fingerprint(folder: StrPath) -> bytes:
     "This changes whenever the saved model does, since the manifest holds its files' checksums."
     path = Path(folder, MANIFEST)
     return path.read_bytes() if path.is_file() else b""
+
+# %% ../../nbs/src/names/saved.ipynb #af90ff9b
+def replace_model(model: Model, folder: StrPath, loaded: bytes) -> bytes:
+    "Write over the model whose fingerprint was `loaded`, and return the new fingerprint."
+    path = Path(folder).resolve()
+    with turn_at(path):
+        if fingerprint(path) not in (loaded, b""):
+            cause = "another run has saved this model since it was loaded; load it again, and attach to that"
+            raise InputError(cause, Origin(os.fspath(folder)))
+        write_model(model, folder)
+        return fingerprint(path)
