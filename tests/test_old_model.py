@@ -143,6 +143,7 @@ def test_scores_last_through_steps_a_subtype_corrections_and_an_export(train, ol
     assert scores_of(third, text) == close_to(before)
     assert scores_of(third.export(tmp_path / "onnx"), text) == close_to(before)
     fixed = expand(from_model=third, corrections=corpus_of(["[J]PERSON+ACTOR visited L"]), progress=False)
-    assert scores_of(fixed, text) == close_to({"J": before["J"]})
+    assert scores_of(fixed, text) == {"J": {"PERSON": 1, "ACTOR": 1}}
+    assert scores_of(fixed, f"{text} .")["J"] == close_to(scores_of(third, f"{text} ."))["J"]
     parent = third.predict(text, threshold={"ACTOR": 1})[0]
     assert (parent.label, parent.score) == ("PERSON", pytest.approx(first["J"]["PER"], abs=2e-3))

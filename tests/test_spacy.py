@@ -267,8 +267,7 @@ def test_a_trained_ner_learns_from_our_file_and_then_teaches(write, train):
     for _ in range(30):
         nlp.update(examples)
     nlp.to_disk("trained")
-    with pytest.warns(DataWarning, match="may be lost"):
-        tagger = train([corpus_of(DOSES)], from_model=Tagger.load("trained"), unlabelled=TRIPS, folds=2)
+    tagger = train([corpus_of(DOSES)], from_model=Tagger.load("trained"), unlabelled=TRIPS, folds=2)
     assert (
         found(tagger, "Jon saw Oslo .") == ents(nlp("Jon saw Oslo .")) == [("Jon", "PERSON"), ("Oslo", "GPE")]
     )

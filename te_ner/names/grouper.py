@@ -94,7 +94,7 @@ def _family(catalogues: Iterable[Catalogue], group: int | str, method: type[Meth
     number, catalogue = found.popitem()
     return catalogue, number
 
-# %% ../../nbs/src/names/grouper.ipynb #6dea6388
+# %% ../../nbs/src/names/grouper.ipynb #06601fd3
 class NameGrouper:
     "Groups the variants of names, without labels or with some."
 

@@ -74,7 +74,7 @@ def _entities(rows: Sequence[Row], places: Sequence[GroupedName]) -> list[NamedE
         found.append(NamedEntity(*about, variants, counts.total(), documents))
     return sorted(found, key=lambda entity: (-entity.mentions, entity.group))
 
-# %% ../../nbs/src/names/grouping.ipynb #db0b4c73
+# %% ../../nbs/src/names/grouping.ipynb #1cc79ac6
 class Grouping(Sequence[GroupedName]):
     "A `GroupedName` for each input row, in order."
 
