@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import corpus_of, found
 
-from te_ner import DataWarning, InputError, Tagger, Taxonomy, distil, expand
+from te_ner import DataWarning, InputError, Tagger, Taxonomy, distil, expand, read_corpus
 from te_ner.learn.expand import plan_for
 from te_ner.learn.prepare.data import check
 from te_ner.learn.prepare.settings import Settings
@@ -53,8 +53,12 @@ def test_expand_learns_types_from_their_names(cli, write, old):
     assert "dentist seems absent" in result.err and "politician seems" not in result.err
     assert "news.txt:" in result.out and "F1" not in result.out and not tagger.validation.micro.gold
     assert "asks" not in tagger.settings and "Hugo" not in Path("my model/report.html").read_text()
-    command = next(line for line in result.out.splitlines() if "te-ner label" in line)
-    questions = cli(*shlex.split(command)[1:])
+    assert "swallow" not in result.err and not any(step.slow for step in tagger._predictor.steps)
+    card = Path("my model/README.md").read_text()
+    assert "uncalibrated" in card and "fitted on" not in card
+    commands = [shlex.split(line) for line in result.out.splitlines() if "te-ner label" in line]
+    assert [command[2] for command in commands] == ["T1", "dentist", "politician"]
+    questions = cli(*commands[0][1:])
     assert questions.code == 0, questions.err
     assert all(
         any(word in json.loads(line)["text"] for word in ("sprint", "marathon"))
@@ -106,6 +110,37 @@ def test_a_narrow_corpus_does_not_swallow_its_parent(old, tmp_path):
     tagger = Tagger.load(tmp_path / "model")
     assert (labels(tagger, POLITICS[:1]), labels(tagger, MUSIC)) == ({"PER:politician"}, {"PER"})
     assert tagger.settings["asks"] == "FacebookAI/roberta-base"
+
+
+NARROW_TEXTS = lines([*POLITICS, "{} lost the election"])
+
+
+def test_a_named_subtype_of_narrow_text_does_not_swallow_its_parent(old):
+    with pytest.warns(DataWarning, match="politician may swallow PER"):
+        tagger = expand(from_model=old, add=["PER:politician"], unlabelled=NARROW_TEXTS, **QUICK)
+    assert (labels(tagger, POLITICS[:1]), labels(tagger, MUSIC)) == ({"PER:politician"}, {"PER"})
+
+
+def test_a_subtype_whose_answers_are_all_no_is_limited_and_truly_described(old, write):
+    def refused(text):
+        end = text.index(" ")
+        return {
+            "text": text,
+            "entities": [],
+            "looked_for": ["politician"],
+            "rejected": [{"start": 0, "end": end, "label": "politician"}],
+            "unknown": [[end + 1, len(text)]],
+            "te_ner": {"version": 1, "why": "doubt", "type": "politician", "candidate": [0, end]},
+        }
+
+    write("no.jsonl", "\n".join(json.dumps(refused(text)) for text in lines(SPORT)))
+    taxonomy = Taxonomy({"PER": ["politician"]})
+    with pytest.warns(DataWarning) as caught:
+        tagger = expand(read_corpus("no.jsonl"), taxonomy, from_model=old, unlabelled=NARROW_TEXTS, **QUICK)
+    said = "\n".join(str(warning.message) for warning in caught)
+    assert "nothing confirms politician" in said and "politician may swallow PER" in said
+    assert "never predicts" not in said and "--unlabelled" not in said
+    assert (labels(tagger, POLITICS[:1]), labels(tagger, MUSIC)) == ({"PER:politician"}, {"PER"})
 
 
 @pytest.mark.parametrize(("name", "options"), [("T1", {}), ("politician", {"second_opinion": False})])

@@ -15,7 +15,7 @@ from ..learn.checks.named import sample
 from ..learn.checks.swallowing import in_context
 from ..model.tagger import Tagger
 
-# %% ../../nbs/src/commands/named.ipynb #ed9bd0e3
+# %% ../../nbs/src/commands/named.ipynb #873ac0eb
 _SHOWN = 5
 
 
@@ -40,6 +40,6 @@ def named_text(tagger: Tagger, texts: Sequence[Sentence], model: str, files: Seq
         )
         lines.append(f"{name} was learned from its name. In the training text, it has {share}.")
         lines += [f"  {in_context(*find)}" for find in random.Random(0).sample(own, min(_SHOWN, len(own)))]
-    first = next(iter(tagger.settings["named"]))
     lines.append("Nothing labels such a type, so it has no score. To estimate its precision, check 50 finds:")
-    return "\n".join([*lines, f"  {_check_command(first, model, files)}"])
+    lines += [f"  {_check_command(name, model, files)}" for name in tagger.settings["named"]]
+    return "\n".join(lines)

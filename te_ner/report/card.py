@@ -140,7 +140,7 @@ finds in the {{ "dev" if dev|sum(1) else "unlabelled" }} texts, this tagger keep
 {% endif %}
 """
 
-# %% ../../nbs/src/report/card.ipynb #862951dd
+# %% ../../nbs/src/report/card.ipynb #af645f10
 _TRAINING = """
 ## Training
 
@@ -157,8 +157,13 @@ with seed {{ settings.seed }}. `te_ner.json` has all the settings.
 
 - Text that is unlike these corpora may be tagged much worse.
 - A mention can hold several types, but mentions do not nest or overlap.
+{% if calibrated_on %}
 - In `te_ner`, an entity's score estimates the chance that it is right, for text like the dev data.
   It was fitted on {{ calibrated_on|n("prediction") }}{{ ", so it is rough" * (calibrated_on < 100) }}.
+{% else %}
+- The scores of entities are uncalibrated, since no labelled data could test the predictions.
+  Do not read a score as the chance that the entity is right.
+{% endif %}
 {% if settings.get("from", {}).get("stacked") %}
   A mention that the old model finds too keeps that model's score.
 {% endif %}

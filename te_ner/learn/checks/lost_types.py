@@ -5,33 +5,47 @@
 # %% auto #0
 __all__ = ['never_predicted', 'forgotten']
 
-# %% ../../../nbs/src/learn/checks/lost_types.ipynb #e789f8e6
+# %% ../../../nbs/src/learn/checks/lost_types.ipynb #76741c70
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from ...data.corpus import Corpus, Sentence
 from ...evaluate.scoring import Scores, score
 from .baseline import Prediction
+from .named import sample
 from ..prepare.validation import Tag
 from ...model.privacy import public_name
 
-# %% ../../../nbs/src/learn/checks/lost_types.ipynb #6211a8bb
-def never_predicted(train: Sequence[Corpus], validation: Scores, tag: Tag) -> Iterator[str]:
-    "A message for each type of `train` that the tagger has not learned."
+# %% ../../../nbs/src/learn/checks/lost_types.ipynb #fa0de757
+def _unmarked(name: str, found: int) -> str:
+    if not found:
+        return f"the tagger never predicts {name}: no training sentence marks one. Add some that do."
+    return (
+        f"nothing confirms {name}: no answer or annotation marks one, yet the tagger finds {found:,} in its "
+        "training text. They may be wrong. Check some of them, or go on labelling until some are marked."
+    )
+
+# %% ../../../nbs/src/learn/checks/lost_types.ipynb #8289d0e2
+def never_predicted(
+    train: Sequence[Corpus], texts: Sequence[Sentence], validation: Scores, tag: Tag
+) -> Iterator[str]:
+    "A message for each type that the tagger has not learned from `train`. `texts` are all its training text."
+    tagged = cache(lambda: tag(sample(texts)))
     for name in sorted({name for corpus in train for name in corpus.types}):
         counts = validation.types.get(name)
         if counts and counts.predicted:
             continue
         examples = [s for corpus in train for s in corpus if any(name in span.types for span in s.spans)]
-        if counts and counts.gold >= 5:
-            where = f"on the dev data, which has {counts.gold} mentions"
-        elif any(name in span.types for s in tag(examples[:100]) for span in s.spans):
-            continue
-        else:
-            where = "even in its training sentences"
         remedy = f"It is annotated in {len(examples)} training sentences; add more, or train for more epochs."
-        yield f"the tagger never predicts {name}, {where}. {remedy}"
+        if not examples:
+            yield _unmarked(name, sum(name in span.types for s in tagged() for span in s.spans))
+        elif counts and counts.gold >= 5:
+            where = f"on the dev data, which has {counts.gold} mentions"
+            yield f"the tagger never predicts {name}, {where}. {remedy}"
+        elif not any(name in span.types for s in tag(examples[:100]) for span in s.spans):
+            yield f"the tagger never predicts {name} in the training sentences that have it. {remedy}"
 
 # %% ../../../nbs/src/learn/checks/lost_types.ipynb #c13a7d6b
 def forgotten(

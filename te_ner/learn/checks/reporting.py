@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['checked_tagger']
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #9c6e555a
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #0628f0e6
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +125,7 @@ def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) ->
     shapes = list(shapes_of(data.train))
     return Details(confusions, _finds(result), curves, data.contradictions, notes, shapes)
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #57c4fa00
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #27ef6ac0
 def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[Caution]:
     data, tag = result.plan.data, result.predictor.tag
     taught = [name for spec in result.teachers if spec.kind == "answers" for name in spec.types]
@@ -134,7 +135,7 @@ def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[
         unguided(data.selected, taught),
         seems_absent(tagger.settings.get("named", {})),
         word_lists(data.train, tagger.validation),
-        never_predicted(data.train, tagger.validation, tag),
+        never_predicted(data.train, list(chain(*data.merged)), tagger.validation, tag),
         forgotten(tagger.settings["from"], data.train, found) if data.old else (),
     ]
     cautions = [Caution(message) for check in plain for message in in_brief(check)]
