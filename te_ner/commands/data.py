@@ -8,8 +8,6 @@ __all__ = ['app']
 # %% ../../nbs/src/commands/data.ipynb #b8263ccf
 import json
 import warnings
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +26,7 @@ from te_ner.commands.options import (
     TagColumnOption,
     TaxonomyOption,
     TextColumnOption,
+    corpus_reader,
 )
 from ..errors import DataWarning, InputError
 from ..support.display import printable
@@ -35,13 +34,6 @@ from ..support.files import check_folder
 
 # %% ../../nbs/src/commands/data.ipynb #e5767435
 app = typer.Typer()
-
-
-def _reader(*values: str | None) -> Callable[[str], "te_ner.Corpus"]:
-    "`read_corpus` with the values of the options that every command takes."
-    names = ("scheme", "format", "nested", "text_column", "tag_column")
-    options: dict[str, Any] = dict(zip(names, values, strict=True))
-    return partial(te_ner.read_corpus, **options)
 
 
 @app.command("inspect")
@@ -59,7 +51,7 @@ def _inspect(
     "Count each type, and find rare types, repeated texts, conflicting labels and repaired spans."
     rules = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # the repairs are listed below
-        corpora = list(map(_reader(scheme, format, nested, text_column, tag_column), files))
+        corpora = list(map(corpus_reader(scheme, format, nested, text_column, tag_column), files))
     diagnosis = te_ner.diagnose(corpora, rules)
     print(json.dumps(diagnosis.to_dict()) if as_json else diagnosis.text(None if everything else 5))
 
@@ -83,7 +75,7 @@ def _convert(
     "Write a corpus in another format."
     if out != "-" and Path(out).resolve() == Path(file).resolve():
         raise InputError(f"{out}: this is the input file; choose another name")
-    corpus = _reader(scheme, format, nested, text_column, tag_column)(file)
+    corpus = corpus_reader(scheme, format, nested, text_column, tag_column)(file)
     texts = (Path(s.origin.file).with_suffix(".txt") for s in corpus if corpus.format == "brat")
     if Path(out).resolve() in {text.resolve() for text in texts}:
         raise InputError(f"{out}: this is the text of an input file; choose another name")
@@ -123,7 +115,7 @@ def _split(
 ) -> None:
     "Make partly labelled corpora from a fully labelled one, for experiments."
     check_folder(out)
-    read = _reader(scheme, format, nested, text_column, tag_column)
+    read = corpus_reader(scheme, format, nested, text_column, tag_column)
     options: dict[str, Any] = {"level": level, "parent": parent, "new_types": new_types, "shots": shots}
     options |= {key: read(path) for key, path in (("dev", dev), ("test", test)) if path}
     split = te_ner.split_corpus(read(file), setup=setup, corpora=corpora, seed=seed, **options)

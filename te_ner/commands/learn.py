@@ -22,6 +22,7 @@ from te_ner.commands.options import (
     TagColumnOption,
     TaxonomyOption,
     TextColumnOption,
+    corpus_reader,
 )
 from ..data.readers.sources import PLAIN
 from ..errors import InputError
@@ -140,17 +141,16 @@ def _expand(
     from te_ner.model.folder import MANIFEST, REPORT, examples_path
 
     check_destination(out, MANIFEST)
-    reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
-    reading |= {"text_column": text_column, "format": "auto" if format in PLAIN and unlabelled else format}
-    train, held = (
-        [te_ner.read_corpus(path, **reading) for path in paths] for paths in (corpora or [], dev or [])
-    )
+    corpus_format = "auto" if format in PLAIN and unlabelled else format
+    read = corpus_reader(scheme, corpus_format, nested, text_column, tag_column)
+    train = [read(path) for path in corpora or []]
+    held = [read(path) for path in dev or []]
     relations = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     options: dict[str, Any] = {"epochs": epochs, "lr": lr, "batch_size": batch_size, "device": device}
     options |= {"from_model": from_model, "out": out, "folds": folds, "checks": not no_checks}
     options |= {"add": add or (), "second_opinion": second_opinion}
     if corrections:
-        options["corrections"] = te_ner.read_corpus(corrections, **reading)
+        options["corrections"] = read(corrections)
     texts: list[te_ner.Sentence] = []
     if unlabelled:
         from te_ner.commands.texts import readable_texts
@@ -200,8 +200,8 @@ def _relations(
         if out.exists():
             raise InputError(f"{out} exists, and may hold your edits; delete it, or choose another name")
         check_writable(out)
-    reading: dict[str, Any] = {"scheme": scheme, "format": format, "nested": nested, "tag_column": tag_column}
-    listed = [te_ner.read_corpus(path, text_column=text_column, **reading) for path in corpora]
+    read = corpus_reader(scheme, format, nested, text_column, tag_column)
+    listed = [read(path) for path in corpora]
     known = None if taxonomy is None else te_ner.Taxonomy.load(taxonomy)
     suggestion = te_ner.suggest_taxonomy(
         listed, known, from_model=from_model, encoder=encoder, seed=seed, device=device

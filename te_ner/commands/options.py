@@ -5,13 +5,16 @@
 # %% auto #0
 __all__ = ['FileArgument', 'FormatOption', 'NestedOption', 'TextColumnOption', 'TagColumnOption', 'LabelConfigOption',
            'ModelArgument', 'SchemeOption', 'ThresholdOption', 'JsonOption', 'DeviceOption', 'TaxonomyOption',
-           'EncoderOption', 'SeedOption']
+           'EncoderOption', 'SeedOption', 'corpus_reader']
 
 # %% ../../nbs/src/commands/options.ipynb #e9ed53ee
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import te_ner
 from ..data.readers.sources import FORMATS, PLAIN
 
 # %% ../../nbs/src/commands/options.ipynb #4925a46d
@@ -61,3 +64,10 @@ TaxonomyOption = Annotated[
 ]
 EncoderOption = Annotated[str, Option(metavar="NAME", help="A Hub id or a folder.")]
 SeedOption = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+
+# %% ../../nbs/src/commands/options.ipynb #5c1f0a72
+def corpus_reader(*values: str | None) -> Callable[[str], "te_ner.Corpus"]:
+    "`read_corpus` with the values of the options that every command takes."
+    names = ("scheme", "format", "nested", "text_column", "tag_column")
+    options: dict[str, Any] = dict(zip(names, values, strict=True))
+    return partial(te_ner.read_corpus, **options)
