@@ -93,6 +93,8 @@ write_record(f"{records}/any.json", "sum", {"sum": size + int(open("more.txt").r
     )
     assert cli("sweep", sweep, "--dry-run").out.split() == ["new", "add/size=1", "done", "add/size=2"]
 
+    assert "mine.toml is timed" in cli("sweep", sweep, "--scheduler", "nowhere").err
+
     write("study/more.txt", "ten")
     result = cli("sweep", sweep, "--only", "size=2", "--again")
     assert result.code == 1 and "ValueError" in result.out and read_record(path) == record

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..support.display import counted, printable
 from ..support.files import check_folder, check_writable
 
-# %% ../../nbs/src/commands/study.ipynb #752d38ca
+# %% ../../nbs/src/commands/study.ipynb #cb578f46
 app = typer.Typer()
 
 
@@ -50,6 +50,10 @@ def _sweep(
     check_folder(folder)
     planned = plan(read_sweep(file, only or ()), folder, again)
     if is_timed(file):
+        if scheduler:
+            raise InputError(
+                f"{file} is timed, so its runs take turns on this machine. Leave out --scheduler"
+            )
         workers = 1
     if dry_run:
         print(printable("\n".join(f"{state:8}{run.name}" for run, state, _ in planned)))

@@ -32,15 +32,16 @@ def candidate_at(text: int, sentence: Sentence, first: int, end: int, score: flo
     stop = sentence.words[end - 1][1]
     return Candidate(text, start, stop, name_at(sentence, first, end), score)
 
-# %% ../../nbs/src/label/choosing.ipynb #d170e850
-_DOUBT = 0.3  # the exponent; chosen by judgement
+# %% ../../nbs/src/label/choosing.ipynb #039b17e8
+_EXPONENT = 0.3  # of 1 - p; chosen by judgement
 _AGAIN = 0.3  # the factor for each repeat of a name; chosen by judgement
 PEAK = RAISE + 1.2  # the score that is worth most, since log(1 / 0.3) is 1.2
 
 
 def worth(candidate: Candidate, seen: Counter[str]) -> float:
-    p = 1 / (1 + exp(RAISE - max(-30, min(30, candidate.score))))
-    return p * (1 - p) ** _DOUBT * _AGAIN ** seen[candidate.name]
+    score = max(-30, min(30, candidate.score))  # so that exp cannot overflow
+    p = 1 / (1 + exp(RAISE - score))
+    return p * (1 - p) ** _EXPONENT * _AGAIN ** seen[candidate.name]
 
 # %% ../../nbs/src/label/choosing.ipynb #95ce6bd0
 _AFTER_HIT, _AFTER_MISS = 0.25, -0.575  # seven hits make up for three misses

@@ -50,7 +50,7 @@ def _hint(words: Words, match: Candidate, name: str) -> Words:
     span = Span(touched.start, touched.stop, (name,))
     return replace(words, sentences=[replace(text, spans=(span,), looked_for=())])
 
-# %% ../../nbs/src/label/learner.ipynb #32f14272
+# %% ../../nbs/src/label/learner.ipynb #bc9ded2c
 _HINTS = 60  # at most; chosen by judgement
 
 
@@ -85,7 +85,8 @@ class Learner:
         records = concerning(records, self.name)
         count = min(len(self.pool), RANDOM_TEXTS // 2 if before else RANDOM_TEXTS)
         unselected = self.pool.select(sorted(set(range(count)) - self.pool.job.answered(records)))
-        answers, hints = self.words(records), self.hints(records)
+        answers = self.words(records)
+        hints = self.hints(records)
         if isinstance(before, SpanClassifier):
             return refit(self.name, answers, hints, unsearched(unselected), before)
         return learn(self.name, answers, hints, unsearched(unselected))

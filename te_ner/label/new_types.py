@@ -54,7 +54,7 @@ def _cleaned(names: Iterable[str], what: str) -> list[str]:
         raise TypeError(f"{what} are a list of names, like ['aspirin']")
     return [name for name in dict.fromkeys(map(str.strip, names)) if name]
 
-# %% ../../nbs/src/label/new_types.ipynb #59ddc11d
+# %% ../../nbs/src/label/new_types.ipynb #2084b6cc
 Names = Iterable[str] | Mapping[str, Iterable[str]]
 Text = str | Mapping[str, str] | None
 
@@ -70,7 +70,8 @@ def new_types(
             raise InputError(f"{name!r} cannot be the name of a new type")
     parents = _by_type(dict.fromkeys(names, parent) if isinstance(parent, str) else parent, names, "parents")
     descriptions = _by_type(describe, names, "descriptions")
-    examples, terms = _by_type(examples, names, "examples"), _by_type(terms, names, "terms")
+    examples = _by_type(examples, names, "examples")
+    terms = _by_type(terms, names, "terms")
     return [
         NewType(
             name,

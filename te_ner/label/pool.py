@@ -22,10 +22,11 @@ from ..learn.teachers.span_classifier.words import Words, joined
 if TYPE_CHECKING:
     from te_ner.learn.teachers.span_classifier.reading import Reader
 
-# %% ../../nbs/src/label/pool.ipynb #e54c904e
+# %% ../../nbs/src/label/pool.ipynb #75279682
 PART = 500  # texts; chosen by judgement
 _KEPT = 2000  # predictions of a part, which is four for each text
 _ANY = -20.0  # a score below any that matters
+_LOOKED_AT = 50  # predictions for each text that is wanted, since a text has many; chosen by judgement
 
 
 class Classifier(Protocol):
@@ -67,7 +68,7 @@ class Pool:
     def best(self, count: int, offset: float, done: Collection[int]) -> list[int]:
         "The places of the texts whose predictions are worth most, except those that are `done`."
         texts, scores = np.concatenate([finds for _, finds in self._best.values()]).T
-        order = np.argsort(abs(scores + offset - PEAK), kind="stable")[: 50 * (count + len(done))]
+        order = np.argsort(abs(scores + offset - PEAK), kind="stable")[: _LOOKED_AT * (count + len(done))]
         places = dict.fromkeys(texts[order].astype(int).tolist())
         return list(islice((place for place in places if place not in done), count))
 
@@ -77,15 +78,19 @@ class Pool:
         selected = (self.parts[i].select(place % PART for place in group) for i, group in by_part)
         return joined([self.parts[0].select([]), *selected])
 
-# %% ../../nbs/src/label/pool.ipynb #c8bda553
-_POSSIBLE = -5  # a score; chosen by judgement
+# %% ../../nbs/src/label/pool.ipynb #83fd875e
+# All three were chosen by judgement.
+_POSSIBLE = -5  # the lowest score of a span that could be a mention
+_SPANS_A_TEXT = 4  # how many spans are considered, on average
+_FEWEST_SPANS = 5000  # how many are considered for a short list of texts
 
 
 def candidates_in(places: Sequence[int], words: Words, classifier: Classifier) -> list[Candidate]:
     "`words` are those of the texts at `places`."
     covered = set[int]()
     candidates = []
-    for text, start, end, score in classifier.finds(words, _ANY, max(5000, 4 * len(places))):
+    most = max(_FEWEST_SPANS, _SPANS_A_TEXT * len(places))
+    for text, start, end, score in classifier.finds(words, _ANY, most):
         if score > _POSSIBLE or text not in covered:
             covered.add(text)
             candidates.append(candidate_at(places[text], words.sentences[text], start, end, score))

@@ -14,7 +14,7 @@ from ..data.selection import is_skipped
 from .facts import Offsets, concerning, facts_of
 from .learner import Learner, Learners
 
-# %% ../../nbs/src/label/review.ipynb #721c4717
+# %% ../../nbs/src/label/review.ipynb #f3500125
 # All three were chosen by judgement.
 _LAST = 10  # answers
 _SETTLED = 0.05  # the share of changed predictions below which more answers add little
@@ -22,12 +22,12 @@ _PARTS = 16  # of the pool, in which the predictions are compared
 
 
 def _predictions(learners: Learners, records: Sequence[Sentence]) -> set[tuple[object, ...]]:
-    return {
-        (name, i, find.text, find.start, find.end)
-        for name, classifier in learners.learn(records).items()
-        for i, part in enumerate(learners.pools[name].parts[:_PARTS])
-        for find in classifier.finds(part)
-    }
+    "What classifiers that have learned from `records` find in the first parts of the pool."
+    found = set[tuple[object, ...]]()
+    for name, classifier in learners.learn(records).items():
+        for i, part in enumerate(learners.pools[name].parts[:_PARTS]):
+            found.update((name, i, find.text, find.start, find.end) for find in classifier.finds(part))
+    return found
 
 
 def advice(learners: Learners, records: Sequence[Sentence]) -> str | None:
@@ -44,10 +44,10 @@ def advice(learners: Learners, records: Sequence[Sentence]) -> str | None:
         return f"{last}, so more answers still help."
     return f"{last}, so more answers will probably add little. That does not show that it is right."
 
-# %% ../../nbs/src/label/review.ipynb #bf7cd82c
+# %% ../../nbs/src/label/review.ipynb #01002968
 _FOLDS = 5
 _FEWEST = 10  # answers, from which the rest can judge one
-_SURE = 2.0  # a score
+_SURE = 2.0  # the score, in log odds, from which the classifier counts as sure
 
 
 class Dispute(NamedTuple):

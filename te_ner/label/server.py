@@ -40,7 +40,7 @@ def refusal(host: str, origin: str | None, path: str, token: str) -> str | None:
         return "Open the whole address that te-ner label printed. It changes with each run."
     return None
 
-# %% ../../nbs/src/label/server.ipynb #acb6c625
+# %% ../../nbs/src/label/server.ipynb #9117dcc3
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _PAGE_POLICY = f"{_NOTHING}; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:"
 _REPORT_POLICY = f"{_NOTHING}; style-src 'unsafe-inline'; sandbox"
@@ -54,7 +54,8 @@ _HEADERS = {
 
 
 async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    host = request.headers.get("host", "")
+    origin = request.headers.get("origin")
     reason = refusal(host, origin, request.scope["path"], request.app.state.token)
     response = PlainTextResponse(reason, 403) if reason else await proceed(request)
     for name, value in _HEADERS.items():

@@ -25,7 +25,7 @@ def draw(chart: alt.TopLevelMixin) -> SVG:
 def draw_each(charts: Iterable[alt.TopLevelMixin]) -> None:
     display(*map(draw, charts))
 
-# %% ../../nbs/src/study/charts.ipynb #8d7eb772
+# %% ../../nbs/src/study/charts.ipynb #f2bf0ee9
 def gaps(runs: pd.DataFrame, paper: pd.DataFrame, panels: str) -> Iterator[alt.TopLevelMixin]:
     "A panel for each value of the column `panels`: a dot for each of our runs, and a diamond for the paper."
     parts = []
@@ -33,8 +33,10 @@ def gaps(runs: pd.DataFrame, paper: pd.DataFrame, panels: str) -> Iterator[alt.T
         wide = frame.pivot_table(index=keys, columns="method", values="f1")
         gap = wide.sub(wide.pop("upper-bound"), axis=0).melt(value_name="gap", ignore_index=False)
         parts.append(gap.reset_index().assign(source=source))
-    order, legend = list(runs.method.unique()), alt.Legend(orient="top", title=None)
-    base, both = alt.Chart(width=220, height=130), pd.concat(parts)
+    both = pd.concat(parts)
+    order = list(runs.method.unique())
+    legend = alt.Legend(orient="top", title=None)
+    base = alt.Chart(width=220, height=130)
     scale = alt.Scale(domain=[min(0, both.gap.min()), max(0, both.gap.max())], nice=True)
     points = base.mark_point(filled=True, size=55, opacity=0.7).encode(
         alt.X("gap:Q", title="F1 minus the upper bound's", scale=scale),
@@ -58,7 +60,7 @@ def curve(runs: pd.DataFrame, x: str, title: str, score: str = "f1") -> alt.Laye
     y = y.title("test F1 on the new types") if score == "new" else y
     return base.mark_line().encode(y.aggregate("mean")) + base.mark_circle(opacity=0.5).encode(y)
 
-# %% ../../nbs/src/study/charts.ipynb #2ce78e3b
+# %% ../../nbs/src/study/charts.ipynb #8131fa01
 def poster_panels(results: Iterable[dict[str, Any]]) -> Iterator[alt.TopLevelMixin]:
     "Precision against recall, from the `results` of the poster's experiment."
     rows = []
@@ -66,7 +68,8 @@ def poster_panels(results: Iterable[dict[str, Any]]) -> Iterator[alt.TopLevelMix
         for key, scored in (("tokens", "all test tokens"), ("unseen", "unseen strings")):
             setting = {name: run[name] for name in ("model", "labelled", "log_alpha")}
             rows.append(setting | run[key] | {"scored": scored})
-    unit, ticks = alt.Scale(domain=[0, 1]), alt.Axis(values=[0, 0.25, 0.5, 0.75, 1], format=".2~f")
+    unit = alt.Scale(domain=[0, 1])
+    ticks = alt.Axis(values=[0, 0.25, 0.5, 0.75, 1], format=".2~f")
     legend = alt.Legend(orient="bottom", direction="vertical", title=None)
     for share, points in pd.DataFrame(rows).groupby("labelled"):
         base = alt.Chart(points, width=250, height=200, title=f"{share:.0%} labelled").encode(

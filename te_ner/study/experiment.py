@@ -28,7 +28,7 @@ ABLATIONS = {
     "joint": Auto(joint=False),
 }
 
-# %% ../../nbs/src/study/experiment.ipynb #02fd315e
+# %% ../../nbs/src/study/experiment.ipynb #e92ea307
 @dataclass(frozen=True)
 class Experiment:
     "The parameters of one run."
@@ -58,7 +58,8 @@ class Experiment:
         check_setup(self.setup, self.level, self.parent, self.shots, self.corpora)
         if self.setup != "disjoint" and self.parent is None:
             raise InputError(f"the {self.setup} set-up needs a parent, the type that it divides")
-        if self.method not in (methods := [*METHODS, *ON_FULL_DATA]):
+        methods = [*METHODS, *ON_FULL_DATA]
+        if self.method not in methods:
             raise InputError(f"unknown method {self.method!r}; choose from {', '.join(methods)}")
         if self.validation not in ("full", "partial", "holdout"):
             raise InputError(f"validation is full, partial or holdout, not {self.validation!r}")
@@ -103,7 +104,7 @@ def _bundled(setup: str) -> list[Corpus]:
     )
     return [full.select(i for i in range(len(full)) if i % 10), full.select(range(0, len(full), 10)), test]
 
-# %% ../../nbs/src/study/experiment.ipynb #a8b90e57
+# %% ../../nbs/src/study/experiment.ipynb #4d3e0c7b
 def _at_most(corpus: Corpus, size: int) -> Corpus:
     return corpus.select(sorted(random.Random(0).sample(range(len(corpus)), min(size, len(corpus)))))
 
@@ -112,17 +113,21 @@ def make_split(run: Experiment) -> Split:
     "The partly labelled data of a run."
     parts = _bundled(run.setup) if run.corpus == "demo" else load_corpus(run.corpus)
     if run.sentences:
-        parts = [_at_most(part, run.sentences // n) for part, n in zip(parts, (1, 4, 2))]
+        sizes = run.sentences, run.sentences // 4, run.sentences // 2  # for training, dev and test
+        parts = [_at_most(part, size) for part, size in zip(parts, sizes)]
     options = {
         key: getattr(run, key) for key in ("setup", "level", "parent", "new_types", "shots", "corpora")
     }
     return split_corpus(parts[0], dev=parts[1], test=parts[2], seed=run.split, **options)
 
-# %% ../../nbs/src/study/experiment.ipynb #7117b0a7
+# %% ../../nbs/src/study/experiment.ipynb #c4a75037
+_BERT_BASE_WIDTH = 768
+
+
 def defaults(run: Experiment) -> dict[str, Any]:
     "What the package chooses for `run`. The rate is that for an encoder as wide as BERT-base."
     settings = run.settings()
-    chosen: dict[str, Any] = asdict(schedule_for(settings, run.mode, 768))
+    chosen: dict[str, Any] = asdict(schedule_for(settings, run.mode, _BERT_BASE_WIDTH))
     if settings.method == "auto":
         idle = ("joint",) if run.setup == "subtype" else ("joint", "bounds")
         constants = asdict(settings.auto).items()

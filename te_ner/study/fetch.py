@@ -62,12 +62,13 @@ def own_copy(name: str) -> list[Corpus] | None:
         return _in_folder("fewnerd")
     return parts
 
-# %% ../../nbs/src/study/fetch.ipynb #8f8e94e4
+# %% ../../nbs/src/study/fetch.ipynb #0e428af3
 def download(name: str, addresses: Sequence[str], remedy: str, unzip: bool = False) -> list[Path]:
     "The files at these addresses, or those in the one archive."
     import pooch
 
-    folder, processor = cache_root() / "corpora" / name, pooch.Unzip() if unzip else None
+    folder = cache_root() / "corpora" / name
+    processor = pooch.Unzip() if unzip else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock"):

@@ -150,7 +150,7 @@ def is_timed(path: StrPath) -> bool:
         raise InputError(f"timed is true or false, not {timed!r}", Origin(str(path), _line(text, "timed")))
     return timed
 
-# %% ../../nbs/src/study/grid.ipynb #ab0c8a68
+# %% ../../nbs/src/study/grid.ipynb #927fb0f8
 class Planned(NamedTuple):
     run: Run
     state: str  # "done", "again", "new", "changed", "failed", or "blocked" if its corpus cannot be had
@@ -183,13 +183,16 @@ def plan(runs: Sequence[Run], folder: Path, again: bool = False) -> list[Planned
         except AbsentCorpus as error:
             missing[corpus] = str(error)
         except InputError as error:
-            corpora[corpus], missing[corpus] = [], str(error)
+            corpora[corpus] = []  # which matches no record
+            missing[corpus] = str(error)
     for run in runs:
         record, failure = record_paths(run, folder)
         if _is_current(record, run, corpora):
             state = "again" if again else "done"
+        elif record.exists():
+            state = "changed"
         else:
-            state = "changed" if record.exists() else "failed" if failure.exists() else "new"
+            state = "failed" if failure.exists() else "new"
         cause = missing.get(run.corpus, "") if isinstance(run, Experiment) else ""
         planned.append(Planned(run, "blocked" if cause and state != "done" else state, cause))
     return planned

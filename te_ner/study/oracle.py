@@ -22,7 +22,7 @@ def five_names(gold: Corpus, draw: int) -> list[str]:
     counts = Counter(sentence.mention(span) for sentence in gold for span in sentence.spans)
     return random.Random(draw).sample([name for name, _ in counts.most_common(20)], 5)
 
-# %% ../../nbs/src/study/oracle.ipynb #8ebbf440
+# %% ../../nbs/src/study/oracle.ipynb #9ef43959
 def _answer(question: Sentence, truth: Sentence, alone: bool, wrong: bool) -> Sentence:
     spans = tuple(span for span in truth.spans if set(span.types) <= set(question.looked_for or ()))
     if not alone:
@@ -37,7 +37,8 @@ def _answer(question: Sentence, truth: Sentence, alone: bool, wrong: bool) -> Se
 
 def play(labeller: Labeller, gold: Corpus, answers: int, batch: int = 5, wrong_every: int = 0) -> None:
     "Answer, `batch` questions at a time, until there are so many `answers`. Those given twice count twice."
-    truths, file = {text_id(sentence): sentence for sentence in gold}, labeller._answers
+    truths = {text_id(sentence): sentence for sentence in gold}
+    file = labeller._answers
     while len(file.records) < answers:
         questions = labeller.next(min(batch, answers - len(file.records)))
         if not questions:

@@ -16,7 +16,7 @@ from scipy import stats
 from .summary import SETTING
 from ..support.display import Table
 
-# %% ../../nbs/src/study/pairs.ipynb #207cdec7
+# %% ../../nbs/src/study/pairs.ipynb #e44ac3ba
 class Difference(NamedTuple):
     mean: float
     low: float
@@ -32,7 +32,8 @@ class Difference(NamedTuple):
 
 def interval(differences: pd.Series) -> Difference:
     "The mean of `differences`, and its 95% interval."
-    mean, n = float(differences.mean()), int(differences.count())
+    mean = float(differences.mean())
+    n = int(differences.count())
     half = stats.t.ppf(0.975, n - 1) * differences.std() / math.sqrt(n) if n > 1 else math.nan
     return Difference(mean, mean - half, mean + half, n)
 

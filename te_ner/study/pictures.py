@@ -87,7 +87,7 @@ def shaded(title: str, rows: Sequence[str], columns: Sequence[str], values: np.n
                 shapes.append(text(x, y, "✓" if values.dtype == bool else f"{value:.2f}"))
     return picture(50 + 25 * len(rows), shapes)
 
-# %% ../../nbs/src/study/pictures.ipynb #bd0823c2
+# %% ../../nbs/src/study/pictures.ipynb #f1fe2356
 def tree(title: str, names: Sequence[str], parent: Sequence[int] | np.ndarray) -> SVG:
     "`parent` holds the position of each name's parent, or -1 for the root."
     shapes = [text(0, 10, title, "start", GREY), text(0, 34, "root", "start", ORANGE)]
@@ -96,7 +96,8 @@ def tree(title: str, names: Sequence[str], parent: Sequence[int] | np.ndarray) -
     def draw_children(of: int) -> None:
         parent_x, parent_y = places[of]
         for child in np.flatnonzero(np.asarray(parent) == of).tolist():
-            x, y = parent_x + 30, 34 + 24 * len(places)
+            x = parent_x + 30
+            y = 34 + 24 * len(places)
             places[child] = (x, y)
             corners = [(parent_x + 8, parent_y + 10), (parent_x + 8, y), (x - 6, y)]
             shapes.append(arrow(*corners, colour=ORANGE if of == -1 else BLUE))

@@ -39,10 +39,11 @@ def fewnerd_sample(tasks: Sequence[Corpus]) -> list[Corpus]:
     sentences = overlay(tasks)
     return [Corpus(part) for part in (sentences[4000:], sentences[3000:4000], sentences[:3000])]
 
-# %% ../../nbs/src/study/rebuild.ipynb #4fda1de7
+# %% ../../nbs/src/study/rebuild.ipynb #deac80fe
 def sentences_of(document: Sentence) -> Iterator[Sentence]:
     "A document, cut anew into words and sentences."
-    text, mentions = document.text, [(*document.offsets(span), span.types) for span in document.spans]
+    text = document.text
+    mentions = [(*document.offsets(span), span.types) for span in document.spans]
     edges = {edge for start, end, _ in mentions for edge in (start, end)}
     words = [
         word

@@ -77,7 +77,7 @@ def execute(notebook: str, run: Run) -> Outcome:
     record.setdefault("versions", {})["notebook"] = git_hash(notebook.encode())[:12]
     return Outcome(text, json.dumps(record, indent=1, ensure_ascii=False) + "\n", None)
 
-# %% ../../nbs/src/study/sweep.ipynb #aca61ec1
+# %% ../../nbs/src/study/sweep.ipynb #73664866
 _BYTES_A_RUN = 4_000_000_000  # enough to fine-tune BERT-base on batches of 32 sentences
 
 
@@ -92,7 +92,8 @@ def worker_environments(gpus: Sequence[str], workers: int | None, runs: int) -> 
 def _gpus() -> list[str]:
     import torch
 
-    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    count = torch.cuda.device_count()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     return re.split(r"\s*,\s*", visible)[:count] if visible else list(map(str, range(count)))
 
 # %% ../../nbs/src/study/sweep.ipynb #66551ce9
@@ -140,7 +141,7 @@ def _notebook_text(run: Run) -> str:
     path = run.notebook if isinstance(run, NotebookRun) else files("te_ner.study") / "experiment.ipynb"
     return path.read_text(encoding="utf-8")
 
-# %% ../../nbs/src/study/sweep.ipynb #c968d96e
+# %% ../../nbs/src/study/sweep.ipynb #f0675466
 def run_sweep(
     planned: Sequence[Planned], folder: Path, scheduler: str | None = None, workers: int | None = None
 ) -> Iterator[tuple[Run, str | None]]:
@@ -161,7 +162,8 @@ def run_sweep(
         for future in as_completed(list(waiting), loop=client.loop):
             if future.cancelled():
                 raise CancelledError
-            item, error = waiting.pop(future), future.exception()
+            item = waiting.pop(future)
+            error = future.exception()
             outcome = Outcome(None, None, f"{type(error).__name__}: {error}") if error else future.result()
             _keep(item, outcome, folder)
             future.release()

@@ -43,7 +43,7 @@ def spread(values: pd.Series) -> str:
 def in_order(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
     return runs.sort_values("method", key=lambda column: column.map(methods.index), kind="stable")
 
-# %% ../../nbs/src/study/tables.ipynb #d85c2a47
+# %% ../../nbs/src/study/tables.ipynb #98c1c9cf
 _PAPERS_RUNS = 25  # five splits by five seeds, behind each of its figures
 LINES = {"f1": "ours", "new": "new types", "old": "old types", "argmax": "ours, argmax"}
 
@@ -61,7 +61,8 @@ def beside(
     heads = list(dict.fromkeys([*order, *runs[columns], *theirs[columns]]))
     lines = []
     for row, ours in runs.groupby(rows, sort=False):
-        cells, block = ours.groupby(columns), []
+        cells = ours.groupby(columns)
+        block = []
         for score, title in scores.items():
             found = cells[score].agg(spread)
             block.append([title, *(found.get(head, "") for head in heads), cells.size().min()])

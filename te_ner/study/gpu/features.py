@@ -26,14 +26,15 @@ from .training import F1_GAP, against_cpu, distance
 from ..records import read_record
 from ...support.files import StrPath
 
-# %% ../../../nbs/src/study/gpu/features.ipynb #ea829a25
+# %% ../../../nbs/src/study/gpu/features.ipynb #a98ac736
 _ANSWERS, _QUESTIONS = 60, 20
 
 
 def check_label(bench: Bench) -> Measured:
     "`label` asks about the names that it asks about on the CPU, and finishes."
     gold = toy_split().full.relabel({"COMPANY": ["COMPANY"]})
-    texts, answers = [sentence.tokens for sentence in gold], bench.folder / "answers.jsonl"
+    texts = [sentence.tokens for sentence in gold]
+    answers = bench.folder / "answers.jsonl"
     write_corpus(gold.select(range(_ANSWERS)), answers)
 
     def proposed(labeller: Labeller) -> set[str]:
@@ -63,7 +64,7 @@ def check_language_model(bench: Bench) -> Measured:
     require(error < _STATE_ERROR, f"the states differ from the CPU's by {error:.1%}")
     return {"error": error}
 
-# %% ../../../nbs/src/study/gpu/features.ipynb #6aeedb8f
+# %% ../../../nbs/src/study/gpu/features.ipynb #861e9f05
 def _student(bench: Bench, teacher: Tagger | StrPath) -> Tagger:
     return distil(
         teacher,
@@ -84,7 +85,8 @@ def check_distil(bench: Bench) -> Measured:
 
 def check_export(bench: Bench) -> Measured:
     "A tagger on the device is exported unchanged, and the export can teach."
-    tagger, folder = _student(bench, bench.expand()), bench.folder / "export"
+    tagger = _student(bench, bench.expand())
+    folder = bench.folder / "export"
     return {"export_distance": distance(tagger, tagger.export(folder))} | against_cpu(
         bench, _student(bench, folder)
     )

@@ -129,7 +129,7 @@ def _environment(device: str, folder: Path) -> dict[str, str]:
         variables["CUDA_VISIBLE_DEVICES"] = number
     return variables
 
-# %% ../../../nbs/src/study/gpu/run.ipynb #7e98b6e0
+# %% ../../../nbs/src/study/gpu/run.ipynb #41843a5a
 def _prepare(device: str, shape: Shape, folder: Path) -> str:
     "Check the device and write the encoder. Returns the name of the number format."
     try:
@@ -147,7 +147,8 @@ def run_checks(
     checks: Sequence[Check], device: str, tiny: bool, out: StrPath
 ) -> Iterator[tuple[str, Result]]:
     "Yields each check's name and result as it ends, and keeps them in the record `out`."
-    shape, started = TINY if tiny else BASE, perf_counter()
+    shape = TINY if tiny else BASE
+    started = perf_counter()
     with (
         tempfile.TemporaryDirectory() as scratch,
         patch.dict(os.environ, _environment(device, Path(scratch))),

@@ -19,9 +19,11 @@ from ...model.networks.pretrained import Pretrained
 from .bench import Bench, Measured
 from ..peers import Peer, pipeline_peer, seconds, train_ours
 
-# %% ../../../nbs/src/study/gpu/speed.ipynb #88536a90
+# %% ../../../nbs/src/study/gpu/speed.ipynb #c485e90e
 def joined_texts(count: int) -> Corpus:
-    rng, sentences, texts = random.Random(0), list(toy_split().full), []
+    rng = random.Random(0)
+    sentences = list(toy_split().full)
+    texts = []
     for _ in range(count):
         tokens: list[str] = []
         spans: list[Span] = []

@@ -36,9 +36,10 @@ from .bench import Bench, Measured, require
 from ...support.cache.checkpoints import Run
 from ...taxonomy import Taxonomy
 
-# %% ../../../nbs/src/study/gpu/training.ipynb #a1a18ff2
+# %% ../../../nbs/src/study/gpu/training.ipynb #27b11c81
 def _network(bench: Bench, mode: str, space: LabelSpace) -> Network:
-    device, pretrained = pick_device(bench.device), Pretrained(bench.encoder)
+    device = pick_device(bench.device)
+    pretrained = Pretrained(bench.encoder)
     with seeded(0, device):
         if mode == "finetune":
             return FinetunedNetwork(pretrained, space, device)
@@ -59,7 +60,7 @@ def _targets(space: LabelSpace, corpus: Corpus) -> Iterator[tuple[str, np.ndarra
     yield from [("marginal", allowed), ("sequence", allowed)]
     yield from [("plm", log_g), ("kl", log_g), ("sequence", log_g)]
 
-# %% ../../../nbs/src/study/gpu/training.ipynb #5a0e3020
+# %% ../../../nbs/src/study/gpu/training.ipynb #d10bbdbc
 _LOSS_ERROR, _GRADIENT_ERROR = 0.02, 0.1  # several times what bfloat16 differs from float32 on a CPU
 
 
@@ -77,7 +78,8 @@ def _step(
 def check_gradients(bench: Bench, mode: str) -> Measured:
     "Every loss and its gradient are the CPU's."
     corpus, space = _batch()
-    network, reference = _network(bench, mode, space), _network(replace(bench, device="cpu"), mode, space)
+    network = _network(bench, mode, space)
+    reference = _network(replace(bench, device="cpu"), mode, space)
     network.load_state_dict(reference.state_dict())
     windows = network.windower(corpus)
     loss_errors, gradient_errors = [], []
@@ -90,7 +92,7 @@ def check_gradients(bench: Bench, mode: str) -> Measured:
         require(gradient_errors[-1] < _GRADIENT_ERROR, f"{name}: gradient error {gradient_errors[-1]:.3f}")
     return {"loss_error": max(loss_errors), "gradient_error": max(gradient_errors)}
 
-# %% ../../../nbs/src/study/gpu/training.ipynb #fe43a7df
+# %% ../../../nbs/src/study/gpu/training.ipynb #06b395a8
 class _Stopped(Exception):
     pass
 
@@ -112,7 +114,8 @@ class _StoppingRun(Run):
 def check_resuming(bench: Bench, mode: str) -> Measured:
     "A resumed training gives the weights of an unbroken one."
     corpus, space = _batch()
-    tags, schedule = space.annotated(corpus), Schedule(epochs=1, lr=bench.shape.lr, batch_size=4, min_steps=0)
+    tags = space.annotated(corpus)
+    schedule = Schedule(epochs=1, lr=bench.shape.lr, batch_size=4, min_steps=0)
 
     def trained(run: Run | None, seed: int) -> Tensor:
         network = _network(bench, mode, space)
@@ -167,12 +170,13 @@ def check_from(bench: Bench, old_mode: str, mode: str) -> Measured:
     old = bench.expand([old_corpus], old_mode, method="naive", taxonomy=Taxonomy())
     return against_cpu(bench, bench.expand([new_corpus], mode, from_model=old, encoder=None))
 
-# %% ../../../nbs/src/study/gpu/training.ipynb #577ea95a
+# %% ../../../nbs/src/study/gpu/training.ipynb #d0f11177
 F1_GAP = 0.15  # two seeds differed by 0.04 on a CPU, and the sweep scores on fewer sentences
 
 
 def check_default_training(bench: Bench) -> Measured:
     "A default training reaches the F1 that it reaches on the CPU."
-    f1, cpu_f1 = training_f1(bench.expand()), training_f1(bench.expand(device="cpu"))
+    f1 = training_f1(bench.expand())
+    cpu_f1 = training_f1(bench.expand(device="cpu"))
     require(abs(f1 - cpu_f1) < F1_GAP, f"F1 is {f1:.3f}, and {cpu_f1:.3f} on the CPU")
     return {"f1": f1, "cpu_f1": cpu_f1}
