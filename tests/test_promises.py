@@ -191,6 +191,16 @@ def test_a_tagger_of_format_version_3_keeps_its_steps_and_its_history():
     assert "PLACE" in tagger.types and tagger.history[-1]["command"] == "edit"
 
 
+def test_an_export_of_format_version_3_keeps_its_steps_and_its_history():
+    tagger = te_ner.Tagger.load(FORMATS / "tagger-3-onnx")
+    kinds = [step.kind for step in tagger._predictor.steps]
+    assert kinds == ["calibration", "old scores", "rename", "corrections", "patterns", "recall"]
+    texts = ["X200 left Lund", "Jon saw Lund", "Mira Osk left Lund"]
+    found = [(x.text, x.label) for text in texts for x in tagger.predict(text)]
+    assert found == [("X200", "SKU"), ("Jon", "PERSON"), ("Mira Osk", "PERSON:ACTOR")]
+    assert [step["command"] for step in tagger.history[-3:]] == ["edit", "edit", "export"]
+
+
 def test_a_record_of_each_format_version_opens_whole():
     path = FORMATS / "records-1" / "run.json"
     assert read_record(path) == json.loads(path.read_text())
