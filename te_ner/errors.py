@@ -18,15 +18,15 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
-# %% ../nbs/src/errors.ipynb #33939e3d
+# %% ../nbs/src/errors.ipynb #51e959a3
 class InputError(ValueError):
-    "A file, option or model that cannot be used. The message says where and why."
+    "Raised when a file, an option or a model cannot be used. It is a `ValueError` that says where and why."
 
     def __init__(self, cause: str, origin: Origin | None = None) -> None:
         super().__init__(f"{origin}: {cause}" if origin else cause)
         self.cause = cause
         self.origin = origin
 
-# %% ../nbs/src/errors.ipynb #3fea2e3d
+# %% ../nbs/src/errors.ipynb #b4442e61
 class DataWarning(UserWarning):
-    "Input that was repaired, or that is probably not what was meant."
+    "The category of the warnings about input that was repaired, or that is probably not what was meant."

@@ -197,10 +197,10 @@ def _renamed_types(all_rules: Iterable[Mapping[str, Any]]) -> dict[str, str]:
             new_names.setdefault(old, set()).add(new)
     return {old: names.pop() for old, names in new_names.items() if len(names) == 1}
 
-# %% ../nbs/src/taxonomy.ipynb #18c39ed3
+# %% ../nbs/src/taxonomy.ipynb #71fb6b8e
 @dataclass
 class Taxonomy:
-    "Relations between types, and rules for single corpora. Types that it does not relate are disjoint."
+    "How types relate, and rules that rename or ignore them. Unrelated types never share a mention."
 
     subtypes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each parent's subtypes
     overlaps: Sequence[Sequence[str]] = ()  # pairs that share some mentions
@@ -220,39 +220,39 @@ class Taxonomy:
 
     @staticmethod
     def load(path: StrPath) -> "Taxonomy":
-        "Read a taxonomy file."
+        "Read a taxonomy from a TOML file."
         return _load(path)
 
     def to_dict(self) -> dict[str, Any]:
-        "The keys that are set. `Taxonomy(**keys)` gives the taxonomy back."
+        "The arguments that are not empty, as a dictionary. `Taxonomy(**result)` gives the taxonomy back."
         return {key: getattr(self, key) for key in _KEYS if getattr(self, key)}
 
     def save(self, path: StrPath) -> None:
-        "Write a taxonomy file."
+        "Write the taxonomy to a TOML file."
         import tomli_w  # here, so that check-gpu runs without it
 
         with writing(path) as file:
             file.write(tomli_w.dumps(self.to_dict()))
 
     def joint_labels(self, types: Iterable[str]) -> list[tuple[str, ...]]:
-        "The sets of `types` that one mention can hold. The relations may name no other type."
+        "The joint labels, which are the combinations of `types` that one mention can have."
         return _checked_labels(self, set(types))
 
     def description(self, name: str) -> str:
-        "What a language model is told of a type: its description, or else its name as words."
+        "The words that describe a type to a language model: its description, or else its own name."
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).replace("/", ", ")
         return self.descriptions.get(name, words.lower())
 
     def former_names(self) -> dict[str, str]:
-        "The earlier names of types, each with its name now."
+        "A dictionary from each earlier name of a type to its present name."
         return {**self.formerly, **_renamed_types([self.model, *self.corpus.values()])}
 
     def former_names_after(self, rename: Mapping[str, str]) -> dict[str, str]:
-        "`former_names`, once a tagger's types are renamed again."
+        "What `former_names` would give after one more renaming."
         return {old: rename.get(new, new) for old, new in self.former_names().items()} | dict(rename)
 
     def apply(self, corpus: Corpus) -> Corpus:
-        "`corpus` under its rules. Each span also gains those of its ancestors that the corpus looked for."
+        "`corpus` after its rules. A span also gains any parent types that the corpus was annotated for."
         rules = self.corpus.get(key_for(corpus, self.corpus, self._source) or "", {})
         return follow_rules(rules, corpus, self._relations(), self._source)
 

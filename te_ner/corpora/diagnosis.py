@@ -348,16 +348,16 @@ def _as_dict(corpora: Sequence[Corpus], findings: Sequence[Finding]) -> dict[str
     ]
     return data
 
-# %% ../../nbs/src/corpora/diagnosis.ipynb #8a516c0a
+# %% ../../nbs/src/corpora/diagnosis.ipynb #8ad3047f
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
-    "Corpora, and what was found in them."
+    "The result of `diagnose`. Printing it shows the counts of each type and the main findings."
 
     corpora: tuple[Corpus, ...]
-    findings: tuple[Finding, ...]  # by kind, and within a kind the most important first
+    findings: tuple[Finding, ...]  # the problems, by kind, and within a kind the most important first
 
     def to_dict(self) -> dict[str, Any]:
-        "What `te-ner inspect --json` prints."
+        "The diagnosis as plain data, as `te-ner inspect --json` prints it."
         return _as_dict(self.corpora, self.findings)
 
     def _counts(self) -> Table:
@@ -382,7 +382,7 @@ class Diagnosis:
             yield "\n".join([f"{_KINDS.get(kind, kind)}: {len(found):,}", *lines])
 
     def text(self, limit: int | None = _SHOWN) -> str:
-        "The counts, and `limit` findings of each kind. `None` gives all, each with all its places."
+        "The counts, and up to `limit` findings of each kind, as text to print."
         return "\n\n".join([repr(self._counts()), *self._sections(limit)])
 
     def __repr__(self) -> str:

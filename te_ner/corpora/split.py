@@ -90,7 +90,7 @@ def _count_new(types: Collection[str], corpora: int, new_types: int | None, fewe
         raise InputError(f"with {len(types)} types to divide, {limits}")
     return new
 
-# %% ../../nbs/src/corpora/split.ipynb #4d0632c0
+# %% ../../nbs/src/corpora/split.ipynb #68391eb7
 _MARK = "# Written by te-ner split. Another split into this folder replaces it and the files that it names.\n"
 _PART_NAME = re.compile(r"([a-z]|full|dev|test)\.jsonl")
 
@@ -104,16 +104,16 @@ def _earlier_split(rules: Path) -> list[Path]:
 
 @dataclass(frozen=True)
 class Split:
-    "Partly labelled corpora, and the truth about them."
+    "The result of `split_corpus`: the partly labelled corpora, and the full annotation beside them."
 
-    corpora: tuple[Corpus, ...]  # A, B, ...
+    corpora: tuple[Corpus, ...]  # the partly labelled corpora, named `a.jsonl`, `b.jsonl` and so on
     full: Corpus  # every sentence with every label: the training data of the upper bound
     dev: Corpus | None
     test: Corpus | None
     taxonomy: Taxonomy
 
     def save(self, folder: StrPath) -> list[Path]:
-        "Write each part under its name, and taxonomy.toml. Returns their paths."
+        "Write each corpus under its name, and `taxonomy.toml`. Returns the paths of the files."
         present = [part for part in (*self.corpora, self.full, self.dev, self.test) if part is not None]
         parts = {Path(folder, part.name): part for part in present}
         rules = Path(folder, "taxonomy.toml")
@@ -140,21 +140,21 @@ def _renamed(corpus: Corpus, division: Division, name: str) -> Corpus:
     divided = tuple(name for types in division.types for name in types)
     return replace(corpus, types=corpus.types + divided, name=f"{name}.jsonl", repairs=())
 
-# %% ../../nbs/src/corpora/split.ipynb #11e76a16
+# %% ../../nbs/src/corpora/split.ipynb #768a0c9a
 def split_corpus(
     corpus: Corpus,  # fully labelled
     *,
-    dev: Corpus | None = None,  # put into the same labels
-    test: Corpus | None = None,  # likewise
-    setup: str = "disjoint",  # or "subtype" or "overlap"
+    dev: Corpus | None = None,  # a dev set, which is given the same type names and stays fully labelled
+    test: Corpus | None = None,  # a test set, which is treated like `dev`
+    setup: str = "disjoint",  # "disjoint", "subtype" or "overlap"
     level: str | None = None,  # "coarse" reads person-actor as person; for disjoint, the default is "fine"
     parent: str | None = None,  # the coarse type that the subtype and overlap set-ups divide
     new_types: int | None = None,  # how many unrelated types the later corpora get
     shots: int | None = None,  # sentences for each new type; by default an equal share of all
-    corpora: int = 2,  # how many corpora to make
+    corpora: int = 2,  # how many corpora to make, from 2 to 26
     seed: int = 0,
 ) -> Split:
-    "Make partly labelled corpora from a full one."
+    "Divide a fully labelled corpus into several, each of which keeps the labels of only some types."
     check_setup(setup, level, parent, shots, corpora)
     _check_single_types(corpus)
     if not is_complete(corpus):

@@ -18,15 +18,15 @@ from .words import RawWords, split_words
 from ..errors import InputError, Origin
 from ..support.display import Table, highlight
 
-# %% ../../nbs/src/data/corpus.ipynb #d94d6b0e
+# %% ../../nbs/src/data/corpus.ipynb #9a3e17c7
 @dataclass(frozen=True, slots=True)
 class Span:
-    "A mention: words `start` up to but not including `end`, with the types that it holds."
+    "A mention in a sentence: the words from `start` up to but not including `end`, and their types."
 
     start: int
     end: int
     types: tuple[str, ...]
-    line: int = field(default=0, compare=False)  # where it stands in its file, if not on the sentence's line
+    line: int = field(default=0, compare=False)  # its line in the file; 0 stands for the sentence's line
     score: float | None = field(default=None, compare=False)  # of a prediction
     # The other keys that the entity had in its file.
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -38,7 +38,7 @@ class Span:
 
     @property
     def label(self) -> str:
-        "The name to display. It is never parsed."
+        "Its types joined by colons, as in `PERSON:ACTOR`. This is for display; programs should read `types`."
         return ":".join(self.types)
 
 # %% ../../nbs/src/data/corpus.ipynb #271f9d21
@@ -87,10 +87,10 @@ def _check_rejected(sentence: "Sentence") -> None:
             both = f"marked as {':'.join(types)} and rejected as {span.label}"
             raise InputError(f"{sentence.mention(span)!r} is both {both}; keep one", sentence.place(span))
 
-# %% ../../nbs/src/data/corpus.ipynb #1f30614a
+# %% ../../nbs/src/data/corpus.ipynb #b5f8aada
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    "A text, its words as (start, end) offsets, and its spans in order."
+    "A text with its words and its mentions. The text may be one sentence or a whole document."
 
     text: str
     words: tuple[tuple[int, int], ...]
@@ -115,14 +115,14 @@ class Sentence:
 
     @classmethod
     def from_tokens(cls, tokens: Sequence[str], spans: Iterable[Span] = (), **fields: Any) -> Self:
-        "A sentence whose text is `tokens` joined by single spaces."
+        "Make a sentence from its words. Its text is the words joined by single spaces."
         starts = accumulate((len(token) + 1 for token in tokens), initial=0)
         words = tuple((start, start + len(token)) for start, token in zip(starts, tokens))
         return cls(" ".join(tokens), words, tuple(sorted(spans, key=lambda span: span.start)), **fields)
 
     @classmethod
     def from_text(cls, text: str, **fields: Any) -> Self:
-        "A sentence without spans, cut by `split_words`. A model will cut it again, in its own way."
+        "Make a sentence without spans. `split_words` finds its words, but a tagger will split it afresh."
         return cls(text, RawWords(split_words(text)), **fields)
 
     @property
@@ -130,7 +130,7 @@ class Sentence:
         return [self.text[start:end] for start, end in self.words]
 
     def offsets(self, span: Span) -> tuple[int, int]:
-        "Where `span` starts and ends in the text."
+        "The character offsets at which `span` starts and ends in the text."
         return span.exact or (self.words[span.start][0], self.words[span.end - 1][1])
 
     def mention(self, span: Span) -> str:
@@ -138,16 +138,16 @@ class Sentence:
         return self.text[slice(*self.offsets(span))]
 
     def place(self, span: Span) -> Origin:
-        "The file and line of `span`."
+        "The file and line from which `span` was read."
         return self.origin if span.line in (0, self.origin.line) else Origin(self.origin.file, span.line)
 
     def _repr_html_(self) -> str:
         return highlight(self.text, ((*self.offsets(span), span.label) for span in self.spans))
 
-# %% ../../nbs/src/data/corpus.ipynb #0d83bb62
+# %% ../../nbs/src/data/corpus.ipynb #bbb21834
 @dataclass(frozen=True, slots=True)
 class Finding:
-    "Something to know about the data, and every place that it concerns."
+    "One problem in the data, or one repair that was made to it, with every place where it occurs."
 
     kind: str  # such as "repaired", "left-out" or "duplicate"
     message: str
@@ -260,15 +260,15 @@ def _table(corpus: "Corpus") -> Table:
     note = f"{corpus.name}: {len(corpus):,} sentences, {summary['tokens']:,} tokens"
     return Table(["type", "mentions"], list(counts.items()), note)
 
-# %% ../../nbs/src/data/corpus.ipynb #3cb6d5e0
+# %% ../../nbs/src/data/corpus.ipynb #ff95a087
 @dataclass(frozen=True, repr=False)
 class Corpus:
-    "Sentences annotated for `types`, which by default are the types that are marked or looked for."
+    "Annotated sentences, together with the types that their annotators looked for."
 
     sentences: Sequence[Sentence]
     types: tuple[str, ...] = ()
     name: str = field(default="<corpus>", compare=False)  # its path, if it was read from a file
-    repairs: tuple[Finding, ...] = field(default=(), compare=False)  # what reading it changed or left out
+    repairs: tuple[Finding, ...] = field(default=(), compare=False)  # what the reader changed or left out
     format: str = field(default="", compare=False)  # the file format that it was read as
 
     def __post_init__(self) -> None:
@@ -290,22 +290,22 @@ class Corpus:
         return dict(Counter(names).most_common())
 
     def select(self, indices: Iterable[int]) -> "Corpus":
-        "The sentences at `indices`. What was looked for stays the same."
+        "A new corpus with only these sentences. It keeps all the `types`, even those that it now lacks."
         return replace(self, sentences=[self.sentences[i] for i in indices])
 
     def relabel(self, becomes: Mapping[str, Sequence[str]]) -> "Corpus":
-        "Replace each type by the types it `becomes`. A type that becomes none was not looked for."
+        "A new corpus in which types are renamed, merged or erased. A type not in `becomes` is erased."
         sources = type_sources(self.types, becomes)
         sentences = [relabelled(sentence, becomes, sources) for sentence in self]
         return replace(self, sentences=sentences, types=_mapped(self.types, becomes))
 
     def fingerprint(self) -> str:
-        "A hash of the words and of all that is known of them, whatever the file's name or format."
+        "A hash of the words and their annotation. It does not depend on the file's name or format."
         content = [_content(sentence, self.types) for sentence in self]
         return hashlib.sha256(json.dumps([self.types, content]).encode()).hexdigest()[:16]
 
     def summary(self) -> dict[str, Any]:
-        "The counts and the repairs, as plain data."
+        "The numbers of sentences, tokens and mentions, and the repairs, as a dictionary."
         tokens = sum(len(sentence.words) for sentence in self)
         repairs = [str(repair) for repair in self.repairs]
         return {"sentences": len(self), "tokens": tokens, "entities": self.counts(), "repairs": repairs}

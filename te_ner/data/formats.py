@@ -83,18 +83,18 @@ def _in_brief(findings: Sequence[Finding], hint: str = "") -> str:
         lines.append(f"In all: {counts}{hint}")
     return "\n".join(lines)
 
-# %% ../../nbs/src/data/formats.ipynb #f10f5ed0
+# %% ../../nbs/src/data/formats.ipynb #21d6c48d
 @collector_paused()
 def read_corpus(
     path: "StrPath | Dataset",  # a file (perhaps .gz), a folder of documents, hf://OWNER/NAME or a data set
     *,
     scheme: str = "auto",  # "io" reads each tag as a whole type name, even one like E-mail
     format: str = "auto",  # such as "conll", "csv", "label-studio" or "brat"; by default it is recognised
-    nested: str = "refuse",  # or keep the "longest" or the "shortest" of spans that overlap
+    nested: str = "refuse",  # what to do with spans that overlap: "refuse", "longest" or "shortest"
     text_column: str | None = None,  # the column or field with the text or the words
     tag_column: str | None = None,  # the column with the tags
 ) -> Corpus:
-    "Read an annotated corpus. What was repaired or left out is warned of, and listed in its `repairs`."
+    "Read an annotated corpus. Anything repaired or left out gets a warning, and is listed in `repairs`."
     check_choice("the format", format, FORMATS)
     name = source_name(path)
     reading = Reading(format, scheme, nested, text_column, tag_column)
@@ -147,12 +147,12 @@ def formatted(sentences: Iterable[Sentence], format: str, project: Project = TEM
         return format_tasks(sentences, project)
     return _format_columns(sentences)
 
-# %% ../../nbs/src/data/formats.ipynb #be9d8c99
+# %% ../../nbs/src/data/formats.ipynb #6c9ab50d
 def write_corpus(
     sentences: Iterable[Sentence],
-    path: StrPath,  # gzipped if it ends in .gz; - is standard output
+    path: StrPath,  # the file to write. It is gzipped if its name ends in `.gz`, and `-` is standard output
     *,
-    format: str = "auto",  # "jsonl", "conll", "label-studio" or "spacy"; by default the name chooses
+    format: str = "auto",  # "jsonl", "conll", "label-studio" or "spacy"; "auto" goes by the file's name
     label_config: StrPath | None = None,  # for "label-studio": a file with the project's labelling config
 ) -> None:
     "Write sentences as our JSON Lines, IOB2 columns, pre-annotated tasks for Label Studio, or a DocBin."
@@ -170,14 +170,14 @@ def write_corpus(
     with writing(path) as file:
         file.writelines(formatted(sentences, format, project))
 
-# %% ../../nbs/src/data/formats.ipynb #0d02e548
+# %% ../../nbs/src/data/formats.ipynb #5950f196
 def read_texts(
     path: "StrPath | Dataset",  # as for `read_corpus`
     *,
     format: str = "auto",  # as for `read_corpus`, or "text" (one a line), "paragraphs" or "document"
     text_column: str | None = None,
 ) -> Iterator[Sentence]:
-    "The texts of a file, as sentences without spans."
+    "Read the texts of a file one at a time, as sentences without spans. Any annotation is ignored."
     check_choice("the format", format, (*FORMATS, *PLAIN))
     reading = Reading(format, text_column=text_column, annotated=False)
     texts = cast(Iterator[Sentence], read_entries(path, reading))

@@ -8,7 +8,7 @@ __all__ = ['UNSPACED', 'split_words', 'RawWords']
 # %% ../../nbs/src/data/words.ipynb #1825046d
 import regex
 
-# %% ../../nbs/src/data/words.ipynb #cd5dd68b
+# %% ../../nbs/src/data/words.ipynb #e2dcab32
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _RUN = rf"(?:{_LETTER}[\p{{M}}\u00ad\u200c\u200d]*+)++"  # with accents, soft hyphens and joiners
@@ -20,7 +20,7 @@ _WORD = regex.compile(
 
 
 def split_words(text: str) -> tuple[tuple[int, int], ...]:
-    "The start and end of each word of `text`, in code points."
+    "The start and end of each word of `text`, as character offsets."
     return tuple(match.span() for match in _WORD.finditer(text))
 
 # %% ../../nbs/src/data/words.ipynb #159cfc55

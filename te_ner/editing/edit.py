@@ -148,13 +148,13 @@ def _summary(names: Mapping[str, str], patterns: Patterns | None, recall: float 
         "recall": None if recall is None else float(recall),
     }
 
-# %% ../../nbs/src/editing/edit.ipynb #3a0a06c8
+# %% ../../nbs/src/editing/edit.ipynb #15b7e1ab
 def edit(
-    model: Tagger | StrPath,  # a tagger, or anything that `Tagger.load` takes
+    model: Tagger | StrPath,  # the model to edit: a tagger, or anything that `Tagger.load` takes
     *,
-    out: StrPath | None = None,  # a folder to save the result in
+    out: StrPath | None = None,  # a folder to save the result in. By default it is not saved
     rename: Mapping[str, str] | None = None,  # old names to new ones; types that share a name are merged
-    drop: Iterable[str] = (),  # types to remove
+    drop: Iterable[str] = (),  # the types that the tagger should no longer predict
     patterns: PatternSource | None = None,  # a JSON Lines file, or its records
     recall: float | None = None,  # the share of mentions to cover
     dev: Corpus | None = None,  # for `recall`: annotated texts that the model was not trained on
@@ -162,7 +162,7 @@ def edit(
     device: str | None = None,
     progress: bool = True,
 ) -> Tagger:
-    "A tagger with the same weights and these edits. `model` stays as it is."
+    "Return a copy of `model` with these edits. Nothing is trained, and `model` stays as it is."
     drop = [drop] if isinstance(drop, str) else list(drop)
     _check_options(model, out, recall, dev)
     if not (rename or drop) and patterns is None and recall is None:

@@ -13,13 +13,13 @@ from typing import Any
 
 from .intervals import Interval, Outcome, change_interval, f1_interval, share_interval
 
-# %% ../../nbs/src/evaluate/counts.ipynb #ab89148f
+# %% ../../nbs/src/evaluate/counts.ipynb #00f1cdf4
 _INTERVALS = "interval", "precision_interval", "recall_interval"
 
 
 @dataclass(frozen=True)
 class Counts:
-    "How many entities were correct, predicted and annotated."
+    "The numbers of correct, predicted and annotated mentions, from which the scores are computed."
 
     correct: int = 0
     predicted: int = 0
@@ -62,6 +62,7 @@ class Counts:
         return total
 
     def to_dict(self) -> dict[str, Any]:
+        "The counts, the scores and any intervals, as plain data."
         ratios = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
         intervals = {key: getattr(self, key) for key in _INTERVALS}
         return ratios | asdict(self) | {key: list(ends) for key, ends in intervals.items() if ends}

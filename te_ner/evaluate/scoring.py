@@ -27,10 +27,10 @@ from ..support.display import Table, some
 # %% ../../nbs/src/evaluate/scoring.ipynb #58d4371b
 _all_ = ["Counts"]
 
-# %% ../../nbs/src/evaluate/scoring.ipynb #456acae4
+# %% ../../nbs/src/evaluate/scoring.ipynb #74835443
 @dataclass(frozen=True, repr=False)
 class Scores:
-    "Scores from 0 to 1. They print as a table, in percent."
+    "Precision, recall and F1, overall and for each type. They run from 0 to 1, and print in percent."
 
     micro: Counts  # on exact joint labels
     types: Mapping[str, Counts]  # for each type that the corpus looked for
@@ -73,7 +73,7 @@ class Scores:
         return self.coverage.correct / max(1, self.coverage.gold) if self.coverage else None
 
     def to_dict(self) -> dict[str, Any]:
-        "What `te-ner evaluate --json` prints."
+        "The scores as plain data, as `te-ner evaluate --json` prints them."
         return _as_dict(self)
 
     def __repr__(self) -> str:
@@ -179,12 +179,12 @@ def _outcomes(
         name = label if isinstance(label, str) else None
         yield name, outcome_of(truth, place, entity in predicted, entity in gold)
 
-# %% ../../nbs/src/evaluate/scoring.ipynb #8262f4c2
+# %% ../../nbs/src/evaluate/scoring.ipynb #7e58b987
 def score(
     gold: Corpus,
-    predicted: Iterable[Sentence],  # the same texts, with predicted spans
+    predicted: Iterable[Sentence],  # the same texts in the same order, with predicted spans
 ) -> Scores:
-    "Score predictions on what `gold` knows."
+    "Compare predictions with an annotated corpus, and return the `Scores`."
     guesses = list(predicted)
     if len(guesses) != len(gold):
         raise InputError(f"there are {len(guesses)} predicted sentences for the {len(gold)} of {gold.name}")
@@ -246,7 +246,7 @@ def check_gold(corpus: Corpus, types: Sequence[str]) -> None:
         cause = f"the model has no type {some(unknown)}, so those mentions count as missed"
         warnings.warn(f"{corpus.name}: {cause}; {remedy}", DataWarning, stacklevel=3)
 
-# %% ../../nbs/src/evaluate/scoring.ipynb #9ab76b0b
+# %% ../../nbs/src/evaluate/scoring.ipynb #8b00a92f
 def _corpus_of(rows: Sequence[Sequence[str]], mode: str) -> Corpus:
     sentences = []
     for i, tags in enumerate(rows):
@@ -261,7 +261,7 @@ def _corpus_of(rows: Sequence[Sequence[str]], mode: str) -> Corpus:
 def score_tags(
     gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], *, mode: str = "strict"
 ) -> Scores:
-    "Score one list of IOB2 tags, or of bare type names, for each sentence."
+    "Compare predicted tags with gold tags, and return the `Scores`."
     if mode not in ("strict", "conlleval"):
         raise InputError(f"the mode is strict or conlleval, not {mode!r}")
     if any(isinstance(row, str) for row in (*gold, *predicted)):

@@ -123,13 +123,13 @@ def _check_method(method: str, has_old_model: bool, has_text: bool, adds_names: 
     if adds_names and method != "auto":
         raise InputError(f"{method} cannot learn a type from its name; leave out --method")
 
-# %% ../../nbs/src/learn/expand.ipynb #8b1b0f55
+# %% ../../nbs/src/learn/expand.ipynb #26ee4716
 def expand(
     corpora: Corpus | Sequence[Corpus] = (),  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
     *,
     dev: Corpus | Sequence[Corpus] | None = None,  # fully or partly labelled; by default, part of each corpus
-    method: str = "auto",  # or naive, cl, aml, x-ann, plm, plm-kl, marginal
+    method: str = "auto",  # one of auto, naive, cl, aml, x-ann, plm, plm-kl and marginal
     mode: str | None = None,  # "finetune" or "frozen"; by default frozen, on any device
     encoder: StrPath | None = None,  # a Hub id or a folder; by default from_model's, or else bert-base-cased
     seed: int = 0,
@@ -137,7 +137,7 @@ def expand(
     lr: float | None = None,
     batch_size: int | None = None,
     device: str | None = None,  # such as "cpu" or "cuda:1"; by default CUDA if it is there
-    progress: bool = True,  # bars on standard error
+    progress: bool = True,
     from_model: Tagger | StrPath | None = None,  # for the old types: a tagger, or any token classifier
     unlabelled: Iterable[str | Sequence[str] | Sentence] | None = None,  # texts for the teachers to label
     out: StrPath | None = None,  # a folder for the tagger and its report; checked before training
@@ -147,7 +147,7 @@ def expand(
     second_opinion: bool = True,  # whether the tagger may ask a language model as it predicts, if it helps
     add: Iterable[str] = (),  # subtypes that no corpus need label, each as "PARENT:TYPE"
 ) -> Tagger:
-    "Train one tagger for the types of all `corpora`. Its `validation` holds the scores for each type."
+    "Train one tagger for the types of all `corpora`, and return it. Its `validation` holds its scores."
     name = None if encoder is None else os.fspath(encoder)
     settings = Settings(
         method, mode, name, seed, epochs, lr, batch_size, device, folds=folds, second_opinion=second_opinion

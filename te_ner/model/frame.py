@@ -45,11 +45,11 @@ def _own_columns(extra: Mapping[str, Any]) -> dict[str, Any]:
         columns[name] = value
     return columns
 
-# %% ../../nbs/src/model/frame.ipynb #6b5d3497
+# %% ../../nbs/src/model/frame.ipynb #4255d340
 def to_pandas(
     predictions: Iterable[Sentence | Entities] | Sentence | Entities,  # of one text or of many, or a corpus
 ) -> "DataFrame":
-    "A data frame with a row for each mention, and its text's position and other keys."
+    "A data frame with a row for each mention."
     import pandas  # slow to import, and nothing else that predicts needs it
 
     results = [predictions] if isinstance(predictions, Sentence | Entities) else predictions

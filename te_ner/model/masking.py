@@ -59,9 +59,9 @@ def _kept_keys(sentence: Sentence) -> Mapping[str, Any]:
             warnings.warn(f"{cause}; {remedy}", DataWarning, stacklevel=1)
     return masked
 
-# %% ../../nbs/src/model/masking.ipynb #c229baaa
+# %% ../../nbs/src/model/masking.ipynb #75acb637
 def mask(sentence: Sentence) -> Sentence:
-    "`sentence` with `[TYPE]` in place of each span. Of its other keys, only ids, file and line stay."
+    "A copy of `sentence` with `[TYPE]` in place of each mention. `extra` keeps only ids, file and line."
     pieces: list[str] = []
     words: list[tuple[int, int]] = []
     spans: list[Span] = []

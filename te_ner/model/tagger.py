@@ -44,22 +44,22 @@ from ..support.display import highlight
 from ..support.files import Document, StrPath, check_files, read_documents
 from ..taxonomy import Taxonomy
 
-# %% ../../nbs/src/model/tagger.ipynb #8f660db1
+# %% ../../nbs/src/model/tagger.ipynb #fbb280d4
 @dataclass(frozen=True)
 class Entity:
-    "A predicted mention. Offsets are code points, and `end` is exclusive."
+    "A predicted mention, with its character offsets in the text."
 
     start: int
     end: int
     text: str
-    label: str  # the joint label's name, for display
-    types: tuple[str, ...]  # most general first
+    label: str  # its types joined by colons, as in `PERSON:ATHLETE`, for display
+    types: tuple[str, ...]  # its types, with the most general first
     score: float  # from 0 to 1; the chance that it is right, if `expand` made the tagger
     scores: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of each type
 
-# %% ../../nbs/src/model/tagger.ipynb #20965919
+# %% ../../nbs/src/model/tagger.ipynb #dbd7ab8d
 class Entities(list[Entity]):
-    "The entities of `text`: a list, which a notebook shows as highlighted text."
+    "The result of `Tagger.predict`: a list of `Entity`, which a notebook shows as highlighted text."
 
     def __init__(self, entities: Iterable[Entity] = (), text: str = "") -> None:
         super().__init__(entities)
@@ -194,7 +194,7 @@ def _export(tagger: "Tagger", folder: StrPath, int8: bool, to: str, label: str, 
         recorded = record_step(replace(tagger, _documents={}), "export", {"to": to, "int8": int8})
         write_onnx(recorded, folder, int8)
 
-# %% ../../nbs/src/model/tagger.ipynb #291a7c42
+# %% ../../nbs/src/model/tagger.ipynb #85a83ee3
 @dataclass(frozen=True, eq=False, repr=False)
 class _TaggerFields:
     "What a tagger holds."
@@ -216,7 +216,7 @@ class _TaggerFields:
 
     @property
     def labels(self) -> list[tuple[str, ...]]:
-        "The joint labels that it can predict."
+        "The joint labels that it can predict. Each is a combination of types that one mention can have."
         return list(self._predictor.labels.labels)
 
     def __repr__(self) -> str:
@@ -225,13 +225,13 @@ class _TaggerFields:
     def __copy__(self) -> Self:
         return replace(self)
 
-# %% ../../nbs/src/model/tagger.ipynb #3755c719
+# %% ../../nbs/src/model/tagger.ipynb #88fa87a5
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger(_TaggerFields):
-    "A model for all the types. Get one from `expand` or `Tagger.load`."
+    "A trained NER model. Get one from `expand` or `Tagger.load`."
 
     def predict(self, text: str, *, threshold: Threshold = 0) -> Entities:
-        "The entities of one raw text, of any length, that reach `threshold`: a number, or one for each type."
+        "Find the entities in one text."
         if not isinstance(text, str):
             raise TypeError(f"predict takes one string, not a {type(text).__name__}; annotate takes many")
         uncut = Sentence(str(text), RawWords())
@@ -244,7 +244,7 @@ class Tagger(_TaggerFields):
         progress: bool = False,
         threshold: Threshold = 0,
     ) -> Iterator[Sentence]:
-        "Many raw texts, lists of words or sentences, with predicted spans. Faster than `predict` on each."
+        "Yield each text as a `Sentence` with predicted spans. This is faster than `predict` on each."
         return _annotated(with_threshold(self._predictor, threshold), texts, progress)
 
     def evaluate(
@@ -256,29 +256,29 @@ class Tagger(_TaggerFields):
         threshold: Threshold = 0,
         errors: StrPath | None = None,  # a .jsonl, .csv, .tsv or .txt file, to list each error in
     ) -> Scores:
-        "Scores on the types that `corpus` looked for, after any rules that `taxonomy` has for it."
+        "Tag `corpus` and return the `Scores`. Only the types that it was annotated for are scored."
         return evaluate_tagger(self, corpus, taxonomy, progress, threshold, errors)
 
     def save(self, folder: StrPath) -> None:
-        "Write the tagger, with the report's examples beside it. A model there goes once this one is whole."
+        "Write the tagger to a folder. A model that is there is replaced only once this one is complete."
         _save(self, folder)
 
     def export(
         self,
         folder: StrPath,
         *,
-        int8: bool = False,  # faster, and slightly less exact
-        to: str = "onnx",  # or "spacy"
+        int8: bool = False,  # whether to quantise the weights, which is faster and slightly less accurate
+        to: str = "onnx",  # `"onnx"` for ONNX Runtime, or `"spacy"` for a folder that `spacy.load` opens
         label: str = "parent",  # for spaCy, what `ent.label_` is: "parent", "subtype" or "joint"
-        lang: str = "en",  # for spaCy, the language of the pipeline's tokenizer
+        lang: str = "en",  # with `to="spacy"`, the language code of the pipeline's tokenizer
     ) -> "Tagger":
-        "Write the tagger for ONNX Runtime or as a spaCy pipeline, and return that one."
+        "Write the tagger for ONNX Runtime or as a spaCy pipeline, and return the export as a `Tagger`."
         _export(self, folder, int8, to, label, lang)
         return Tagger.load(folder)
 
     @staticmethod
     def load(folder: StrPath, *, device: str | None = None) -> "Tagger":
-        "Read a tagger, an export, or any token classifier, by folder or Hub id; onto CUDA if it is there."
+        "Load a saved tagger, an export, or any `transformers` token classifier."
         return _read(os.fspath(folder), device)
 
     def __reduce__(self) -> tuple[Any, ...]:

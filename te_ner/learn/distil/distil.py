@@ -49,23 +49,23 @@ def divide_texts(texts: Iterable[Sentence], words: int) -> tuple[Sequence[Senten
         warnings.warn(f"{cause}; raise --words from {words:,} to use more", DataWarning, stacklevel=3)
     return used, held
 
-# %% ../../../nbs/src/learn/distil/distil.ipynb #7fcf62b5
+# %% ../../../nbs/src/learn/distil/distil.ipynb #9d71ca95
 def distil(
-    model: Tagger | StrPath,  # the teacher: a tagger, or anything that `Tagger.load` takes
+    model: Tagger | StrPath,  # the teacher to imitate: a tagger, or anything that `Tagger.load` takes
     texts: Iterable[str | Sequence[str] | Sentence],  # like those that it will tag; labels are ignored
     *,
-    out: StrPath | None = None,  # a folder to save the student in
+    out: StrPath | None = None,  # a folder to save the student in. By default it is not saved
     encoder: str | None = None,  # a Hub id or a folder to start from; by default MiniLM
     layers: int | None = None,  # how many of its first layers to keep; by default 4 of MiniLM's, else all
     neurons: int | None = None,  # to keep in each feed-forward block; by default 512 of MiniLM's, else all
-    words: int = STUDENT_WORDS,  # the most words to learn from
+    words: int = STUDENT_WORDS,  # the most words to learn from. Beyond that, the texts are sampled at random
     epochs: int | None = None,
     lr: float | None = None,
     seed: int = 0,
     device: str | None = None,
     progress: bool = True,
 ) -> Tagger:
-    "A student with the teacher's labels. `settings['distil']` has its agreement and its speed."
+    "Train a small, fast tagger, the student, to imitate `model` on plain text, and return it."
     settings = Settings(encoder=encoder or STUDENT, seed=seed, epochs=epochs, lr=lr, device=device)
     if layers is not None:
         layers = whole_number(layers, "the number of layers", 1)

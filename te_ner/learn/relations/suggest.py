@@ -28,16 +28,16 @@ from ...support.cache.store import running
 from ...support.files import StrPath, writing
 from ...taxonomy import Taxonomy
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #5c10dd1d
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #765d6ed6
 @dataclass(frozen=True, repr=False)
 class Suggestion:
-    "How the types seem to relate."
+    "The result of `suggest_taxonomy`. Printing it shows the draft with its evidence."
 
-    taxonomy: Taxonomy  # ready for `expand`
-    text: str  # the taxonomy file, with the evidence in comments
+    taxonomy: Taxonomy  # the suggested relations and renames, which you can pass to `expand`
+    text: str  # the same taxonomy as the text of a TOML file, with the evidence in comments
 
     def save(self, path: StrPath) -> None:
-        "Write the taxonomy file."
+        "Write `text` to a file, which you can review and edit."
         with writing(path) as file:
             file.write(self.text)
 
@@ -90,7 +90,7 @@ def _twins(data: Data, draft: Draft) -> Iterator[str]:
         if frozenset(pair) not in settled:
             yield f"{cause}, but nothing shows that they are related."
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #340116ed
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #d67425f3
 def suggest_taxonomy(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # what is known already; it is kept
@@ -99,9 +99,9 @@ def suggest_taxonomy(
     encoder: StrPath | None = None,  # a Hub id or a folder; by default from_model's, or else bert-base-cased
     seed: int = 0,
     device: str | None = None,  # such as "cpu" or "cuda:1"; by default CUDA if it is there
-    progress: bool = True,  # bars on standard error
+    progress: bool = True,
 ) -> Suggestion:
-    "Find the types that are the same, subtypes, or overlapping."
+    "Draft a taxonomy from the data: find which types are the same, which are subtypes and which overlap."
     name = None if encoder is None else os.fspath(encoder)
     settings = Settings("auto", "frozen", name, seed, device=device)
     listed = as_corpora(corpora)

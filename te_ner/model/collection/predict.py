@@ -44,19 +44,19 @@ def _tagged(
             tagged = in_groups(predictor, batch, words, progress and (words or 0) > _WORDS_FOR_A_BAR)
             yield from (replace(sentence, looked_for=tagger.types) for sentence in tagged)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #3e5ee27a
+# %% ../../../nbs/src/model/collection/predict.ipynb #e46b53f9
 def predict_files(
     model: Tagger | StrPath,
-    paths: StrPath | Iterable[StrPath],  # files and folders; - is standard input
+    paths: StrPath | Iterable[StrPath],  # one file or folder, or several. `-` is standard input
     *,
     format: str = "auto",  # as for `read_texts`, such as "paragraphs" or "document"
     text_column: str | None = None,
-    threshold: Threshold = 0,  # a number, or one for each type
+    threshold: Threshold = 0,
     device: str | None = None,
     progress: bool = False,
-    mask: bool = False,  # each text comes with `[TYPE]` in place of each mention
+    mask: bool = False,  # whether to put `[TYPE]` in place of each mention, as the function `mask` does
 ) -> Iterator[Sentence]:
-    "Each text with its predicted spans, in order. Its `extra` has its `file` and `line`."
+    "Yield each text of the files as a `Sentence` with predicted spans. `extra` has its `file` and `line`."
     limits = checked_thresholds(threshold)
     inputs = [source for path in checked_paths(paths, format) for source in listed(path, format, text_column)]
     words = sum(source.words() for source in inputs if not source.is_pipe)
@@ -91,15 +91,15 @@ def _readable(
         raise InputError(next(iter(faults.values()), "the results need a folder apart from the texts"))
     return sizes, faults
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #48eef364
+# %% ../../../nbs/src/model/collection/predict.ipynb #fe68c47d
 @dataclass(frozen=True)
 class Shards:
-    "What `predict_shards` did."
+    "The result of `predict_shards`."
 
-    files: tuple[Path, ...]  # the results, in the order of the texts
+    files: tuple[Path, ...]  # the files of results, in the order of the texts
     texts: int
-    skipped: int  # files that an earlier run had made
-    unreadable: Mapping[str, str]  # the inputs that were left out, and why
+    skipped: int  # how many of those files an earlier run had finished, so that they were not made again
+    unreadable: Mapping[str, str]  # each input file that could not be read, with the reason
 
 
 class _Run:
@@ -163,7 +163,7 @@ def _check_run(model: StrPath, out: Path, workers: int | None, scheduler: str | 
     _shards.check_out(out)
     check_writable(out / _shards.SUMMARY)
 
-# %% ../../../nbs/src/model/collection/predict.ipynb #16c25d74
+# %% ../../../nbs/src/model/collection/predict.ipynb #fc7057cb
 def predict_shards(
     model: StrPath,  # as for `Tagger.load`; a cluster's workers must find it under the same path
     paths: StrPath | Iterable[StrPath],  # files and folders
@@ -174,13 +174,13 @@ def predict_shards(
     threshold: Threshold = 0,
     device: str | None = None,
     workers: int | None = None,  # processes on this machine; by default this process does the work
-    scheduler: str | None = None,  # or the address of a Dask scheduler
-    to: str = "jsonl",  # or "label-studio"
+    scheduler: str | None = None,  # the address of a Dask scheduler, to run on its cluster
+    to: str = "jsonl",  # the format of the results: `"jsonl"`, or `"label-studio"` for pre-annotated tasks
     label_config: StrPath | None = None,
     progress: bool = True,
     mask: bool = False,  # as for `predict_files`
 ) -> Shards:
-    "Tag a collection of any size into files of results. An unreadable input is warned of, and left out."
+    "Tag a collection of any size into files of results. An unreadable input is left out with a warning."
     out = Path(out)
     _check_run(model, out, workers, scheduler, to)
     limits = checked_thresholds(threshold)

@@ -28,24 +28,24 @@ from ...support.display import some
 from ...support.files import StrPath, writing
 from ...taxonomy import Taxonomy
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #3cfeb0f0
+# %% ../../../nbs/src/report/compare/comparison.ipynb #b54e4e75
 class Comparison:
-    "What `compare` found. It prints as text."
+    "The result of `compare`. Printing it shows the answer, the scores and examples of what changed."
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
 
     @property
     def answer(self) -> str:
-        "To the question: may I ship the second model in place of the first?"
+        "Whether the second model can replace the first, in a few words."
         return self._evidence.judgement.overall.answer
 
     def to_dict(self) -> dict[str, Any]:
-        "What `te-ner compare --json` prints."
+        "The comparison as plain data, as `te-ner compare --json` prints it."
         return shown.as_dict(self._evidence)
 
     def save(self, path: StrPath) -> None:
-        "Write it as a page of HTML, which quotes the texts."
+        "Write the comparison as an HTML page. The page quotes your texts."
         with writing(path) as file:
             file.write(shown.page(self._evidence))
 
@@ -97,9 +97,9 @@ def _evidence(names: tuple[str, str], gold: Corpus, first: Corpus, second: Corpu
         changes=changes(gold, first, second),
     )
 
-# %% ../../../nbs/src/report/compare/comparison.ipynb #5d431173
+# %% ../../../nbs/src/report/compare/comparison.ipynb #f5c184d2
 def compare(
-    before: Tagger | StrPath,  # a tagger, or anything that `Tagger.load` takes
+    before: Tagger | StrPath,  # the model in use: a tagger, or anything that `Tagger.load` takes
     after: Tagger | StrPath,
     texts: Corpus | Iterable[str | Sequence[str] | Sentence],  # only a corpus gives scores
     taxonomy: Taxonomy | None = None,  # for types with different names
@@ -107,7 +107,7 @@ def compare(
     device: str | None = None,  # for the models that it loads
     progress: bool = False,
 ) -> Comparison:
-    "How `after` differs from `before` on `texts`."
+    "Tag `texts` with two models. The `Comparison` says what changed, and whether `after` is good enough."
     if taxonomy is None:
         taxonomy = Taxonomy()
     if not isinstance(taxonomy, Taxonomy):
