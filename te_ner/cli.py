@@ -60,7 +60,7 @@ def _root(
 ) -> None:
     pass
 
-# %% ../nbs/src/cli.ipynb #64c46c84
+# %% ../nbs/src/cli.ipynb #3b1f2af7
 @app.command("demo")
 def _demo(
     out: Annotated[Path, Option(metavar="DIR", help="For the example files and the model.")] = Path(
@@ -77,7 +77,8 @@ def _demo(
     check_folder(out)
     if label:
         write_files(out)
-        texts, answers = str(out / "texts.txt"), str(out / "company.jsonl")
+        texts = str(out / "texts.txt")
+        answers = str(out / "company.jsonl")
         _run_label(
             ["COMPANY"], [texts], answers, EXAMPLES, encoder=None if encoder == DEFAULT_ENCODER else encoder
         )

@@ -123,9 +123,9 @@ def _new_names(rules: Mapping[str, Any], corpus: Corpus, source: _Source) -> dic
         raise InputError(cause, source.find(stray[0]))
     return names
 
-# %% ../nbs/src/taxonomy.ipynb #92b09e31
+# %% ../nbs/src/taxonomy.ipynb #beb67aef
 def _narrowest(sentence: Sentence, relations: Relations) -> Sentence:
-    "`sentence` with no ancestors among the types of a rejection."
+    "`sentence`, in which each rejected span keeps only its most specific types."
 
     def lowest(types: Sequence[str]) -> tuple[str, ...]:
         above = {name for low in types for name in relations.close([low]) if name != low}
@@ -134,7 +134,7 @@ def _narrowest(sentence: Sentence, relations: Relations) -> Sentence:
     rejected = tuple(replace(span, types=lowest(span.types)) for span in sentence.rejected)
     return replace(sentence, rejected=rejected) if rejected else sentence
 
-# %% ../nbs/src/taxonomy.ipynb #fc2fb5b3
+# %% ../nbs/src/taxonomy.ipynb #271ce9ed
 def follow_rules(rules: Mapping[str, Any], corpus: Corpus, relations: Relations, source: _Source) -> Corpus:
     "`corpus` with its types renamed or erased, and with ancestors added to its spans."
     names = _new_names(rules, corpus, source)
@@ -144,11 +144,12 @@ def follow_rules(rules: Mapping[str, Any], corpus: Corpus, relations: Relations,
     sentences = list(corpus)
     if "types" in rules:  # they replace a looked_for that the sentence did not state itself
         sentences = [replace(s, looked_for=None) if isinstance(s.looked_for, Pinned) else s for s in corpus]
+    # The corpus's types under their new names. A span gains no ancestor that is not among them.
     present = {*types, *(kept[old] for old in named_types(sentences) if old in kept)}
     becomes = {}
     for old, new in names.items():
         # An ignored ACTOR is still a PERSON, if the corpus has that type.
-        allowed = present | {new} if old in kept else present - {new}
+        allowed = (present | {new}) if old in kept else (present - {new})
         becomes[old] = [name for name in relations.close([new]) if name in allowed]
     sources = type_sources(kept, {old: [new] for old, new in kept.items()})
     sentences = [_narrowest(relabelled(sentence, becomes, sources), relations) for sentence in sentences]
@@ -197,7 +198,7 @@ def _renamed_types(all_rules: Iterable[Mapping[str, Any]]) -> dict[str, str]:
             new_names.setdefault(old, set()).add(new)
     return {old: names.pop() for old, names in new_names.items() if len(names) == 1}
 
-# %% ../nbs/src/taxonomy.ipynb #71fb6b8e
+# %% ../nbs/src/taxonomy.ipynb #a2b654c0
 @dataclass
 class Taxonomy:
     "How types relate, and rules that rename or ignore them. Unrelated types never share a mention."

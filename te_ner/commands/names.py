@@ -113,9 +113,14 @@ def _run(grouper: Any, work: Callable[[], Any], table: NameTable, outputs: _Outp
     if report:
         grouping.write_report(report)
 
-# %% ../../nbs/src/commands/names.ipynb #df03744f
+# %% ../../nbs/src/commands/names.ipynb #f02e566b
+# A list counts as long beyond either size. Both were chosen by judgement.
+_MANY_NAMES = 1000
+_MANY_CHARACTERS = 20_000
+
+
 def _is_long(table: NameTable) -> bool:
-    return len(table) > 1000 or sum(len(row.name) for row in table._rows) > 20_000
+    return len(table) > _MANY_NAMES or sum(len(row.name) for row in table._rows) > _MANY_CHARACTERS
 
 
 @app.command()

@@ -167,7 +167,7 @@ def _check_types(sentences: Iterable[Sentence], types: Sequence[str]) -> None:
                 cause = f"{stray[0]!r} is not among the types given for this corpus ({', '.join(types)})"
                 raise InputError(f"{cause}; add it to them, or ignore it", sentence.place(span))
 
-# %% ../../nbs/src/data/corpus.ipynb #002faf8b
+# %% ../../nbs/src/data/corpus.ipynb #b0d768c1
 def named_types(sentences: Iterable[Sentence]) -> set[str]:
     "The types that `sentences` reject, and those looked for or marked where a sentence has a `looked_for`."
     names: set[str] = set()
@@ -180,7 +180,7 @@ def named_types(sentences: Iterable[Sentence]) -> set[str]:
 
 
 def pin_types(sentences: Iterable[Sentence], types: Iterable[str]) -> tuple[Sentence, ...]:
-    "`sentences`, with `types` as the `looked_for` of those that have none."
+    "`sentences`, in which each that has no `looked_for` gets `types`."
     default = Pinned(sorted(set(types)))
     return tuple(replace(s, looked_for=default) if s.looked_for is None else s for s in sentences)
 
@@ -244,9 +244,9 @@ def _content(sentence: Sentence, types: tuple[str, ...]) -> list[Any]:
     content = [sentence.tokens, plain(sentence.spans)]
     return content if known == [types, [], ()] else content + known
 
-# %% ../../nbs/src/data/corpus.ipynb #b7617fda
+# %% ../../nbs/src/data/corpus.ipynb #eb88b177
 def _complete_types(corpus: "Corpus") -> None:
-    "Add the types that single sentences name, and pin the other sentences to the types before that."
+    "Add the types that only some sentences name, and pin the other sentences to the types without those."
     stated = (name for sentence in corpus for name in sentence.looked_for or ())
     default = set(corpus.types or (*corpus.counts(), *stated))
     object.__setattr__(corpus, "types", tuple(sorted(default | named_types(corpus))))

@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from .corpus import Corpus, Sentence, Span
 
-# %% ../../nbs/src/data/knowledge.ipynb #27cfabe4
+# %% ../../nbs/src/data/knowledge.ipynb #ae00d15a
 def is_plain(sentence: Sentence) -> bool:
     "Whether `sentence` has nothing but spans."
     return sentence.looked_for is None and not sentence.rejected and not sentence.unknown
@@ -27,7 +27,7 @@ def looked_for(sentence: Sentence, types: Collection[str]) -> frozenset[str]:
 
 def unannotated(sentence: Sentence) -> Sentence:
     "`sentence` without spans, or anything else that an annotator said of it."
-    if not (sentence.spans or sentence.rejected or sentence.unknown) and sentence.looked_for is None:
+    if not sentence.spans and is_plain(sentence):
         return sentence
     return replace(sentence, spans=(), looked_for=None, rejected=(), unknown=())
 
@@ -67,9 +67,9 @@ def is_complete(corpus: Corpus) -> bool:
     partial = (sentence for sentence in corpus if not is_plain(sentence))
     return all(settled >= types for sentence in partial for *_, settled in settled_runs(sentence, types))
 
-# %% ../../nbs/src/data/knowledge.ipynb #b18a04aa
+# %% ../../nbs/src/data/knowledge.ipynb #10d626ea
 def known(sentence: Sentence, span: Span, types: Collection[str]) -> frozenset[str]:
-    "The types of which it is known whether exactly the words of `span` are a mention."
+    "The types for which the annotation says whether exactly the words of `span` are a mention."
     if is_plain(sentence):
         return frozenset(types)
     edges = (span.start, span.end)
@@ -78,9 +78,9 @@ def known(sentence: Sentence, span: Span, types: Collection[str]) -> frozenset[s
     denied = [rejection.types for rejection in sentence.rejected[first:last] if len(rejection.types) == 1]
     return _settled(sentence, span.start, span.end, types).union(*denied)
 
-# %% ../../nbs/src/data/knowledge.ipynb #2d47c623
+# %% ../../nbs/src/data/knowledge.ipynb #0cbb0ebb
 def known_at(sentence: Sentence, offsets: tuple[int, int], types: Collection[str]) -> frozenset[str]:
-    "As `known`, for the characters from one of `offsets` up to the other."
+    "Like `known`, for the characters between the two `offsets`."
     if is_plain(sentence):
         return frozenset(types)
     start = bisect_right(sentence.words, offsets[0], key=lambda word: word[1])

@@ -19,7 +19,7 @@ from .corpus import Sentence, Span
 from .readers.reading import EMPTY_WORD, Reading
 from ..errors import InputError, Origin
 
-# %% ../../nbs/src/data/tags.ipynb #b4561b6d
+# %% ../../nbs/src/data/tags.ipynb #037835d6
 _PREFIX = re.compile(r"([BIESLUMbi])[-_](.*)", re.DOTALL)
 _SAME_AS = {"L": "E", "U": "S", "M": "I"}
 
@@ -35,7 +35,8 @@ def parse_tag(tag: str, bare: bool = False) -> tuple[str, str]:
     tag = type_name(tag)
     if tag == "O":
         return "O", ""
-    if bare or not (match := _PREFIX.fullmatch(tag)):
+    match = _PREFIX.fullmatch(tag)
+    if bare or not match:
         return "I", tag
     return _SAME_AS.get(match[1], match[1].upper()), type_name(match[2])
 
@@ -86,14 +87,15 @@ class Tagged(NamedTuple):
         "The sentence without its tags, for prediction."
         return _without_spaces(self, self.sentence())
 
-# %% ../../nbs/src/data/tags.ipynb #e987689e
+# %% ../../nbs/src/data/tags.ipynb #a6193d2a
 def _without_spaces(row: Tagged, sentence: Sentence) -> Sentence:
     if not row.gaps or any(row.gaps):
         return sentence
     kept = [i for i, token in enumerate(row.tokens) if not token.isspace()]
     spans = []
     for span in sentence.spans:
-        start, end = bisect_left(kept, span.start), bisect_left(kept, span.end)
+        start = bisect_left(kept, span.start)
+        end = bisect_left(kept, span.end)
         if start == end:
             raise InputError(f"this {span.label} is only white space; tag it O", sentence.place(span))
         spans.append(replace(span, start=start, end=end))

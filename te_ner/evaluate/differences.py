@@ -43,20 +43,22 @@ def mention(sentence: Sentence, span: Span, types: Iterable[str]) -> Mention:
     start, end = sentence.offsets(span)
     return Mention(start, end, sentence.mention(span), tuple(types), span.score, sentence.place(span))
 
-# %% ../../nbs/src/evaluate/differences.ipynb #7f2309f5
+# %% ../../nbs/src/evaluate/differences.ipynb #3ef21b8f
 Pair = tuple[Mention | None, Mention | None]
 
 
 def paired(first: Sequence[Mention], second: Sequence[Mention]) -> Iterator[Pair]:
     "The mentions that differ, of two sides that are each in order."
-    left, right = deque(first), deque(second)
+    left = deque(first)
+    right = deque(second)
     while left or right:
         if not right or (left and left[0].end <= right[0].start):
             yield left.popleft(), None
         elif not left or right[0].end <= left[0].start:
             yield None, right.popleft()
         else:
-            a, b = left.popleft(), right.popleft()
+            a = left.popleft()
+            b = right.popleft()
             if (a.start, a.end, set(a.types)) != (b.start, b.end, set(b.types)):
                 yield a, b
 

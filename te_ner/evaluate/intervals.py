@@ -12,13 +12,13 @@ from math import fsum, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-# %% ../../nbs/src/evaluate/intervals.ipynb #e3036a1b
+# %% ../../nbs/src/evaluate/intervals.ipynb #86068aaf
 class Outcome(NamedTuple):
     text: int  # equal for the mentions of one text
-    name: int  # and for the repeats of one name
+    name: int  # equal for the repeats of one name
     predicted: bool
     gold: bool
-    doubt: float = 1  # a factor on its variance, which cross-validation raises
+    variance_inflation: float = 1  # a factor on its variance; above 1 for a cross-validated mention
 
 
 Interval = tuple[float, float]
@@ -43,7 +43,7 @@ def _variance(outcomes: Sequence[Outcome], contributions: Sequence[float]) -> fl
 def _repeats(outcomes: Sequence[Outcome]) -> float:
     return sum(n * n for n in Counter(outcome.name for outcome in outcomes).values()) / len(outcomes)
 
-# %% ../../nbs/src/evaluate/intervals.ipynb #5ba50d3f
+# %% ../../nbs/src/evaluate/intervals.ipynb #eee32446
 def share_interval(outcomes: Sequence[Outcome]) -> Interval:
     "For the share of `outcomes` that are both predicted and annotated."
     if not outcomes:
@@ -54,7 +54,7 @@ def share_interval(outcomes: Sequence[Outcome]) -> Interval:
     variance = _variance(outcomes, [hit - share for hit in right]) + _repeats(outcomes)
     independent_variance = n * share * (1 - share) + 1  # also with one mistake that was not seen
     design_effect = max(1, variance / independent_variance)
-    size = n / design_effect / fmean(outcome.doubt for outcome in outcomes)
+    size = n / design_effect / fmean(outcome.variance_inflation for outcome in outcomes)
     middle = (size * share + Z**2 / 2) / (size + Z**2)
     half_width = Z * sqrt(size * share * (1 - share) + Z**2 / 4) / (size + Z**2)
     low = middle - half_width if share > 0 else 0.0

@@ -43,13 +43,14 @@ def between(score: Counts | Change | Recall) -> str:
         return ends(score.interval, score.gold + score.predicted)
     return ends(score.interval, score.gold)
 
-# %% ../../nbs/src/evaluate/tables.ipynb #4187be19
+# %% ../../nbs/src/evaluate/tables.ipynb #5061e771
 def change_table(changes: Mapping[str, Change]) -> Table:
     rows = []
     for name, change in changes.items():
         mentions = change.after.gold
         difference = points(change.difference) if mentions else "-"
-        before, after = _f1(change.before), _f1(change.after)
+        before = _f1(change.before)
+        after = _f1(change.after)
         rows.append([name, mentions, before, after, difference, between(change), change.verdict])
     return Table(["type", "mentions", "before", "after", "change", "90% interval", "verdict"], rows)
 

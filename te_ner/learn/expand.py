@@ -96,7 +96,7 @@ def learn(
         run.finish()
     return tagger
 
-# %% ../../nbs/src/learn/expand.ipynb #98f77654
+# %% ../../nbs/src/learn/expand.ipynb #8bcf4f45
 def _only_correct(
     model: Tagger | StrPath,
     corpus: Corpus,
@@ -109,7 +109,8 @@ def _only_correct(
         cause = "corrections alone take no --dev, --folds, --unlabelled or --method, and no [model] rules"
         raise InputError(f"{cause}. To see what they change on a dev set, use te-ner compare")
     old = model if isinstance(model, Tagger) else Tagger.load(model, device=settings.device)
-    if old._predictor.network.exported and replace(settings, seed=0, device=None) != Settings():
+    has_training_options = replace(settings, seed=0, device=None) != Settings()
+    if old._predictor.network.exported and has_training_options:
         raise InputError("an export cannot train, so it takes no options for training; it only remembers")
     fixes = as_corrections(taxonomy.apply(corpus), old.types, replace(old.taxonomy, corpus={}))
     return correct(old, fixes, settings, progress)
@@ -123,7 +124,7 @@ def _check_method(method: str, has_old_model: bool, has_text: bool, adds_names: 
     if adds_names and method != "auto":
         raise InputError(f"{method} cannot learn a type from its name; leave out --method")
 
-# %% ../../nbs/src/learn/expand.ipynb #26ee4716
+# %% ../../nbs/src/learn/expand.ipynb #7d18201a
 def expand(
     corpora: Corpus | Sequence[Corpus] = (),  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -157,7 +158,8 @@ def expand(
     _check_method(method, from_model is not None, unlabelled is not None, bool(add))
     if out is not None:
         check_destination(out, MANIFEST)
-    train, dev_sets = as_corpora(corpora), as_corpora(dev)
+    train = as_corpora(corpora)
+    dev_sets = as_corpora(dev)
     texts = None if unlabelled is None else as_sentences(unlabelled)
     if corrections is not None:
         (corrections,) = as_corpora([corrections])

@@ -17,7 +17,7 @@ from .prepare.settings import DEFAULT_ENCODER, METHODS, Schedule, Settings, sche
 from .recipes import Recipe, Start
 from ..model.privacy import LOCAL, public_name
 
-# %% ../../nbs/src/learn/plan.ipynb #f279c6fb
+# %% ../../nbs/src/learn/plan.ipynb #1f63b406
 @dataclass(frozen=True)
 class Plan:
     "What is to be trained, and how."
@@ -30,14 +30,14 @@ class Plan:
     heads: bool  # whether teachers are heads over the frozen encoder
     student: Schedule
     teacher: Schedule
-    joint: Schedule  # of the joint teacher
+    joint: Schedule  # for the joint teacher, which learns from all corpora together
 
     @property
     def may_ask(self) -> bool:
         "Whether the tagger may ask the language model while it predicts."
         return self.settings.second_opinion and self.settings.method == "auto" and self.start.stacked
 
-# %% ../../nbs/src/learn/plan.ipynb #246ea7a3
+# %% ../../nbs/src/learn/plan.ipynb #d10deb7d
 def _start(settings: Settings, old: OldModel | None) -> Start:
     mode = settings.mode or "frozen"
     encoder = settings.encoder or DEFAULT_ENCODER
@@ -46,8 +46,9 @@ def _start(settings: Settings, old: OldModel | None) -> Start:
     if not old or settings.encoder:
         return Start(mode, encoder, builds_on_old=False)
     inherited = old.saved["settings"]["encoder"] if old.saved else old.path
-    unpublished = public_name(inherited).startswith(LOCAL)
-    return Start(mode, inherited, builds_on_old=mode == "frozen" or old.is_classifier or unpublished)
+    is_local = public_name(inherited).startswith(LOCAL)
+    builds_on_old = mode == "frozen" or old.is_classifier or is_local
+    return Start(mode, inherited, builds_on_old)
 
 # %% ../../nbs/src/learn/plan.ipynb #bbb54625
 def _schedules(settings: Settings, mode: str, recipe: Recipe, heads: bool, width: int) -> list[Schedule]:
@@ -68,9 +69,9 @@ def _schedules(settings: Settings, mode: str, recipe: Recipe, heads: bool, width
     )
     return [student, teacher, joint]
 
-# %% ../../nbs/src/learn/plan.ipynb #551caa61
+# %% ../../nbs/src/learn/plan.ipynb #771020b6
 def make_plan(data: Data, settings: Settings) -> Plan:
-    "Choose what `settings` leave open."
+    "Choose everything that `settings` do not fix."
     start = _start(settings, data.old)
     recipe: Recipe = resolve_name(METHODS[settings.method].recipe)(data, settings, start)
     heads = start.mode == "frozen" or (settings.method == "auto" and data.partial and not data.old)
@@ -86,20 +87,23 @@ def make_plan(data: Data, settings: Settings) -> Plan:
     schedules = _schedules(settings, start.mode, recipe, heads, width)
     return Plan(data, settings, start, recipe, device, heads, *schedules)
 
-# %% ../../nbs/src/learn/plan.ipynb #01d859a5
+# %% ../../nbs/src/learn/plan.ipynb #a7c59510
 _FOLDS = 5  # the usual number
 
 
 def folds_for(settings: Settings, data: Data) -> int:
-    "How many folds a small corpus gets. 1 stands for a hold-out."
+    "How many folds a small corpus gets. With 1, a part is held out in place of cross-validation."
     if settings.folds and settings.folds > 1 and not data.held_out:
         raise InputError("--folds scores the training corpora, so it cannot go with --dev")
-    return settings.folds or (_FOLDS if data.held_out and settings.mode != "finetune" else 1)
+    if settings.folds:
+        return settings.folds
+    return _FOLDS if data.held_out and settings.mode != "finetune" else 1
 
-# %% ../../nbs/src/learn/plan.ipynb #96b7f7a8
+# %% ../../nbs/src/learn/plan.ipynb #68af62fd
 def stored(plan: Plan) -> dict[str, Any]:
     "The plan as plain data."
-    given, recipe = asdict(plan.settings), plan.recipe
+    given = asdict(plan.settings)
+    recipe = plan.recipe
     auto = given.pop("auto")
     chosen = {"mode": plan.start.mode, "encoder": plan.start.encoder, "device": plan.device.split(":")[0]}
     rerun = given | chosen

@@ -19,10 +19,10 @@ from .prepare.folds import SMALL
 from .prepare.settings import Settings
 from .targets.belief import Types, teachers_for
 
-# %% ../../nbs/src/learn/recipes.ipynb #41c09f9c
+# %% ../../nbs/src/learn/recipes.ipynb #a0a7f84b
 class TeacherSpec(NamedTuple):
     kind: str
-    types: Types  # those that it knows
+    types: Types  # the types that this teacher predicts
 
     def __str__(self) -> str:
         return f"{self.kind} ({', '.join(self.types)})"
@@ -30,7 +30,7 @@ class TeacherSpec(NamedTuple):
 
 class StepSpec(NamedTuple):
     kind: str
-    teachers: tuple[TeacherSpec, ...] = ()  # whose predictions it uses
+    teachers: tuple[TeacherSpec, ...] = ()  # the teachers whose predictions this step uses
 
     def __str__(self) -> str:
         return f"{self.kind} from {' and '.join(map(str, self.teachers))}" if self.teachers else self.kind
@@ -53,9 +53,9 @@ class Recipe:
     def __repr__(self) -> str:
         return "\n".join([f"{self.name}:", *(f"  {step}" for step in self.steps), f"  {self.loss} loss"])
 
-# %% ../../nbs/src/learn/recipes.ipynb #d0b574fe
+# %% ../../nbs/src/learn/recipes.ipynb #5d0ee6bb
 class Start(NamedTuple):
-    "What the student is made of."
+    "What the student starts from."
 
     mode: str
     encoder: str
@@ -66,13 +66,13 @@ class Start(NamedTuple):
         "Whether it is a head on the old model."
         return self.builds_on_old and self.mode == "frozen"
 
-# %% ../../nbs/src/learn/recipes.ipynb #bfca713e
+# %% ../../nbs/src/learn/recipes.ipynb #5325adf7
 def old_teacher(data: Data) -> tuple[TeacherSpec, ...]:
     return (TeacherSpec("old model", data.old.types),) if data.old else ()
 
 
 def teachers_of(corpora: Iterable[Corpus], data: Data, kind: str = "corpus") -> tuple[TeacherSpec, ...]:
-    "The old model and the corpora's own teachers, if `corpora` need them."
+    "The teachers that can fill in labels that `corpora` lack: the old model, and one for each set of types."
     widest_first = sorted({corpus.types for corpus in data.train}, key=lambda types: (-len(types), types))
     candidates = [*old_teacher(data), *(TeacherSpec(kind, types) for types in widest_first)]
     needed = {teacher for corpus in corpora for teacher in teachers_for(corpus, candidates)}

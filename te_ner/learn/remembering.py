@@ -50,11 +50,12 @@ def _stretches(gold: Sentence, guess: Sentence) -> list[Place]:
             groups.append((start, end))
     return to_places(guess, groups)
 
-# %% ../../nbs/src/learn/remembering.ipynb #117c0f85
+# %% ../../nbs/src/learn/remembering.ipynb #723c38be
 def _cases(gold: Sentence, guess: Sentence, types: Sequence[str], places: Sequence[Place]) -> Iterator[Case]:
     key = letters_hash(gold.text)
     stretch = stretch_reader(gold)
-    predicted, corrected = marks_of(guess), marks_of(gold)
+    predicted = marks_of(guess)
+    corrected = marks_of(gold)
     for (start, end), (first, last) in zip(places, to_words(gold, places)):
         if first >= last or start >= end:
             continue
@@ -75,9 +76,10 @@ def mistakes(corpus: Corpus, guesses: Sequence[Sentence]) -> list[Case]:
         cases += _cases(gold, guess, corpus.types, _stretches(gold, guess))
     return [case for case in cases if case.found != case.right]
 
-# %% ../../nbs/src/learn/remembering.ipynb #1a1f0d01
+# %% ../../nbs/src/learn/remembering.ipynb #4c2c5950
 def _settled(gold: Sentence, types: Sequence[str]) -> Iterator[Case]:
-    key, stretch = letters_hash(gold.text), stretch_reader(gold)
+    key = letters_hash(gold.text)
+    stretch = stretch_reader(gold)
     for first, last, judged in settled_runs(gold, types):
         ((start, end),) = to_places(gold, [(first, last)])
         if judged and start < end:

@@ -84,12 +84,12 @@ def make_targets(trainer: Trainer) -> tuple[Targets, dict[TeacherSpec, Teacher]]
         targets = resolve_name(TARGET_STEPS[step.kind])(targets, trainer, used)
     return targets, teachers
 
-# %% ../../nbs/src/learn/training.ipynb #c31ad85d
+# %% ../../nbs/src/learn/training.ipynb #082dac65
 _AGREEMENT_TEXTS = 1000  # of each unlabelled corpus; chosen by judgement, to bound the time
 
 
 def old_predictions(data: Data, old: Teacher | None) -> list[Corpus]:
-    "The old model's mentions of the types that no dev set labels, as one corpus or none."
+    "The old model's mentions of the types that no dev set labels. The list has one corpus, or is empty."
     if not old:
         return []
     labelled = {name for corpus in data.dev for name in corpus.types}
@@ -103,11 +103,11 @@ def old_predictions(data: Data, old: Teacher | None) -> list[Corpus]:
                 texts += corpus.sentences[:_AGREEMENT_TEXTS]
     return [Corpus(tagged(data.space, old, texts), old.types).relabel(unlabelled)]
 
-# %% ../../nbs/src/learn/training.ipynb #428db73a
+# %% ../../nbs/src/learn/training.ipynb #b1d88fc1
 def mention_steps(
     plan: Plan, judge: Teacher, opinions: Sequence[MentionStep] = ()
 ) -> tuple[MentionStep, ...]:
-    "`judge` predicts the dev data: the student itself, or its cross-validation models."
+    "The calibration is fitted to what `judge` predicts. That is the student, or its cross-validation models."
     data, old = plan.data, plan.data.old
     calibration = calibrate(data.space, judge, data.dev)
     old_scores = []

@@ -30,9 +30,11 @@ def _unlisted_types(labels: list[list[str]], details: dict[str, Any]) -> set[str
             named.update(*inner.get("becomes", inner["labels"]))
     return (named - {"", *LabelSpace(labels).types}) | deeper
 
-# %% ../../nbs/src/model/migration.ipynb #3b95538f
+# %% ../../nbs/src/model/migration.ipynb #808b56a6
 def _check_labels(saved: dict[str, Any], origin: Origin) -> None:
-    space, scores, network = LabelSpace(saved["labels"]), saved["validation"], saved["network"]
+    space = LabelSpace(saved["labels"])
+    scores = saved["validation"]
+    network = saved["network"]
     known = {*scores["types"], *scores["unscored"], *_unlisted_types([], network)}
     known.update(*(corpus.get("types", ()) for corpus in saved["corpora"]))
     mismatched = _unlisted_types(saved["labels"], network) | (set(space.types) - known if known else set())

@@ -22,7 +22,7 @@ from .rules import within_rules
 from .steps.step import MentionStep, Output, labels_after, mentions
 from ..support.progress import progress_bar
 
-# %% ../../nbs/src/model/predictor.ipynb #f8a0f5de
+# %% ../../nbs/src/model/predictor.ipynb #b8af20ba
 _Step = TypeVar("_Step", bound=MentionStep)
 
 
@@ -44,7 +44,7 @@ class Predictor:
 
     @property
     def labels(self) -> LabelSpace:
-        "Those that its mentions can have, after the steps. `space` and `types` are the network's."
+        "The labels that its mentions can have after the steps. `space` and `types` are the network's."
         return labels_after(self.space, self.steps)
 
     def step(self, kind: type[_Step]) -> _Step | None:
@@ -55,7 +55,7 @@ class Predictor:
         return replace(self, steps=(*self.steps, *steps))
 
     def cut(self, sentences: Iterable[Sentence]) -> Sequence[Sentence]:
-        "`sentences`, with raw text in the model's words."
+        "`sentences`, with any raw text cut into words in this model's way."
         return self.network.refine([for_prediction(sentence, self.splitter) for sentence in sentences])
 
     def prepare(self, sentences: Iterable[Sentence], progress: bool = False) -> None:
@@ -65,7 +65,8 @@ class Predictor:
     def read(self, sentences: Sequence[Sentence], bar: tqdm | None = None) -> Output:
         "The network's output for the words that `sentences` have."
         columns = self.network.word_log_probs(sentences, bar)
-        own, inner = columns[:, : len(self.space)], columns[:, len(self.space) :]
+        own = columns[:, : len(self.space)]
+        inner = columns[:, len(self.space) :]  # those of any older models inside the network
         log_probs = within_rules(self.space, self.splitter, sentences, own)
         exact = self.network.exact_words(sentences)
         log_probs[exact] = own[exact]

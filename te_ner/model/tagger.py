@@ -95,9 +95,9 @@ def _sentence(text: Any, which: str = "this text") -> Sentence:
         advice = "each of its words must be a string"
     raise TypeError(f"{which} is {reprlib.repr(text)} ({type(text).__name__}); {advice}")
 
-# %% ../../nbs/src/model/tagger.ipynb #47368f15
+# %% ../../nbs/src/model/tagger.ipynb #a89b10fb
 def as_sentences(texts: Iterable[str | Sequence[str] | Sentence]) -> Iterator[Sentence]:
-    "Each of `texts` as a sentence, when it is asked for."
+    "Each of `texts` as a sentence. They are converted one at a time, as they are needed."
     expected = f"expected many texts, not a {type(texts).__name__}"
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):
         raise TypeError(f"{expected}; pass the column that holds them, as in table['text']")
@@ -194,7 +194,7 @@ def _export(tagger: "Tagger", folder: StrPath, int8: bool, to: str, label: str, 
         recorded = record_step(replace(tagger, _documents={}), "export", {"to": to, "int8": int8})
         write_onnx(recorded, folder, int8)
 
-# %% ../../nbs/src/model/tagger.ipynb #85a83ee3
+# %% ../../nbs/src/model/tagger.ipynb #1c746497
 @dataclass(frozen=True, eq=False, repr=False)
 class _TaggerFields:
     "What a tagger holds."
@@ -204,9 +204,9 @@ class _TaggerFields:
     settings: dict[str, Any]  # how it was trained
     corpora: list[dict[str, Any]] = field(default_factory=list)  # name, fingerprint, size and types of each
     validation: Scores = field(default_factory=lambda: Scores(Counts(), {}))  # on dev or held-out text
-    teacher_validation: dict[str, Counts] = field(default_factory=dict)  # the same for each type's teacher
+    teacher_validation: dict[str, Counts] = field(default_factory=dict)  # a baseline for each type
     _documents: dict[str, Document] = field(default_factory=dict)  # the report and the card
-    _examples: Document | None = None  # the report with its examples, which no folder may hold
+    _examples: Document | None = None  # the report with quoted texts, which is saved outside the folder
     history: list[HistoryStep] = field(default_factory=list)  # every step that made it, oldest first
 
     @property

@@ -14,7 +14,7 @@ from ..data.corpus import Corpus, Sentence
 from ..evaluate.counts import Change, Counts, together
 from ..evaluate.scoring import pool_scores, score
 
-# %% ../../nbs/src/report/change.ipynb #f32700e0
+# %% ../../nbs/src/report/change.ipynb #b7d03ce6
 Tag = Callable[[Sequence[Sentence]], list[Sentence]]
 
 
@@ -31,7 +31,8 @@ def _counts(dev: Sequence[Corpus], models: Mapping[str, Tag]) -> dict[str, Count
 
 
 def _changes(dev: Sequence[Corpus], before: Mapping[str, Tag], after: Tag) -> dict[str, Change]:
-    old, new = _counts(dev, before), _counts(dev, dict.fromkeys(before, after))
+    old = _counts(dev, before)
+    new = _counts(dev, dict.fromkeys(before, after))
     return {name: Change(old[name], new[name]) for name in before}
 
 # %% ../../nbs/src/report/change.ipynb #7a8446e2

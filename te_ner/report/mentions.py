@@ -108,12 +108,13 @@ def _is_rejected(truth: Sentence, span: Span) -> bool:
         no.start < span.end and span.start < no.end and {*no.types} <= {*span.types} for no in truth.rejected
     )
 
-# %% ../../nbs/src/report/mentions.ipynb #869d7530
+# %% ../../nbs/src/report/mentions.ipynb #9448769c
 def finds(
     space: LabelSpace, corpus: Corpus, types: Sequence[str], guesses: Sequence[Sentence]
 ) -> dict[str, Finds]:
     "By label, what the teacher of `types` adds to `corpus`."
-    own, theirs = frozenset(corpus.types), frozenset(types)
+    own = frozenset(corpus.types)
+    theirs = frozenset(types)
     found: dict[str, Finds] = {}
 
     @cache

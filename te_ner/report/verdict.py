@@ -41,21 +41,24 @@ class Verdict(NamedTuple):
     def tone(self) -> str:
         return _TONES.get(self.allows, "")
 
-# %% ../../nbs/src/report/verdict.ipynb #883aa321
+# %% ../../nbs/src/report/verdict.ipynb #454890a0
+_NAMES_SHOWN = 4  # of the types that one sentence lists
 _MARGIN = 0.02  # of F1; training again with another seed changes about as much
 
 
 def _old_losses(old: OldTypes) -> Verdict | None:
     steps = []
     if old.dropped:
-        steps.append(f"If {some(old.dropped, 4)} only has another name now, say so in a taxonomy file.")
+        steps.append(
+            f"If {some(old.dropped, _NAMES_SHOWN)} only has another name now, say so in a taxonomy file."
+        )
     all_worse = old.together is not None and old.together.verdict == "worse"
     if old.worse or all_worse:
-        names = some(old.worse, 4) or "the old types"
+        names = some(old.worse, _NAMES_SHOWN) or "the old types"
         steps.append(f"Read the examples of {names}, add labelled texts like them, and train again.")
     return Verdict("Yes" if old.dropped or all_worse else "Some did", NO, steps) if steps else None
 
-# %% ../../nbs/src/report/verdict.ipynb #054ab144
+# %% ../../nbs/src/report/verdict.ipynb #93a944dc
 def judge_old(old: OldTypes) -> Verdict:
     if not old.names:
         return Verdict("There are no old types", YES)
@@ -63,7 +66,9 @@ def judge_old(old: OldTypes) -> Verdict:
         return losses
     steps = []
     if old.no_model:
-        steps.append(f"Run te-ner compare on this tagger and an older model of {some(old.no_model, 4)}.")
+        steps.append(
+            f"Run te-ner compare on this tagger and an older model of {some(old.no_model, _NAMES_SHOWN)}."
+        )
     if not old.together:
         return Verdict("Not measured", NO_LABELS if old.unlabelled else NOT_YET, steps, old.unlabelled)
     if old.differing:
@@ -95,7 +100,7 @@ def grade(counts: Counts) -> str:
         return "unclear"
     return "fair" if low < _GOOD else "good"
 
-# %% ../../nbs/src/report/verdict.ipynb #3d5654fa
+# %% ../../nbs/src/report/verdict.ipynb #7f36c46d
 def judge_new(new: Mapping[str, Counts]) -> Verdict:
     def graded(*grades: str) -> list[str]:
         return [name for name, counts in new.items() if grade(counts) in grades]
@@ -104,11 +109,13 @@ def judge_new(new: Mapping[str, Counts]) -> Verdict:
     steps = []
     weak = graded("poor") or graded("fair")
     if weak:
-        steps.append(f"To improve {some(weak, 4)}, read the examples, label more of them, and train again.")
+        steps.append(
+            f"To improve {some(weak, _NAMES_SHOWN)}, read the examples, label more of them, and train again."
+        )
     scarce = [name for name in undecided if new[name].gold < FEWEST]
     wide = [name for name in undecided if name not in scarce]  # enough mentions, but a wide interval
     if wide:
-        steps.append(f"Label {some(wide, 4)} in four times as many texts, and {{then}}.")
+        steps.append(f"Label {some(wide, _NAMES_SHOWN)} in four times as many texts, and {{then}}.")
     if graded("poor"):
         return Verdict("Poor" if len(weak) == len(new) else "Some are poor", NO, steps)
     if graded("unclear") or (undecided and len(undecided) == len(new)):
@@ -125,7 +132,7 @@ def judge_new(new: Mapping[str, Counts]) -> Verdict:
         return Verdict("Good, among those that could be scored", PARTLY, steps, scarce)
     return Verdict("Good" if new else "It has none", YES)
 
-# %% ../../nbs/src/report/verdict.ipynb #a4017be5
+# %% ../../nbs/src/report/verdict.ipynb #dd843d30
 def trained_on(model: str, share: float) -> str:
     part = "these texts" if share > ALL else f"about {round(100 * share, -1):.0f}% of these texts"
     return f"{model} was trained on {part}, so its scores on them are too high."
@@ -164,7 +171,7 @@ class Judgement:
         steps = list(dict.fromkeys(step for verdict in relevant for step in verdict.next_steps))
         if names := [name for verdict in relevant for name in verdict.to_label]:
             enough = f"until {'each' if len(names) > 1 else 'it'} has {FEWEST} mentions or more"
-            steps.insert(0, f"Label {some(names, 4)} in random texts {enough}, and {{then}}.")
+            steps.insert(0, f"Label {some(names, _NAMES_SHOWN)} in random texts {enough}, and {{then}}.")
         return Verdict(answer, answer, [step.replace("{then}.", f"{self.then}.") for step in steps])
 
     @property
@@ -174,12 +181,12 @@ class Judgement:
         scored = [(name, grade(counts)) for name, counts in weakest if grade(counts) != "not scored"]
         return {name: "no fair test" if name in self.doubted else given for name, given in scored}
 
-# %% ../../nbs/src/report/verdict.ipynb #d81b6b82
+# %% ../../nbs/src/report/verdict.ipynb #ff921f88
 def old_facts(old: OldTypes) -> Iterator[str]:
     if old.dropped:
-        yield f"The second model has no {some(old.dropped, 4)}."
+        yield f"The second model has no {some(old.dropped, _NAMES_SHOWN)}."
     if old.worse:
-        yield f"F1 fell by more than chance can explain for {some(old.worse, 4)}."
+        yield f"F1 fell by more than chance can explain for {some(old.worse, _NAMES_SHOWN)}."
     if both := old.together:
         yield (
             f"The old types' F1, out of 100, was {percent(both.before.f1)} before and is "
@@ -189,16 +196,17 @@ def old_facts(old: OldTypes) -> Iterator[str]:
     if old.agreement:
         agreed = old.agreed
         yield (
-            f"There are no labels for {some(old.agreement, 4)}. The new model keeps {agreed.correct:,} of "
+            f"There are no labels for {some(old.agreement, _NAMES_SHOWN)}. "
+            f"The new model keeps {agreed.correct:,} of "
             f"the {counted(agreed.gold, 'mention')} that the old one finds, and finds "
             f"{counted(agreed.predicted - agreed.correct, 'other')}. That is agreement, not accuracy."
         )
     if old.differing:
-        yield f"The two models often disagree on {some(old.differing, 4)}."
+        yield f"The two models often disagree on {some(old.differing, _NAMES_SHOWN)}."
     if old.no_model:
-        yield f"There is no earlier model of {some(old.no_model, 4)} to compare with."
+        yield f"There is no earlier model of {some(old.no_model, _NAMES_SHOWN)} to compare with."
 
-# %% ../../nbs/src/report/verdict.ipynb #db1fb40b
+# %% ../../nbs/src/report/verdict.ipynb #106b010a
 def new_facts(judgement: Judgement) -> Iterator[str]:
     weak = [name for name, given in judgement.grades.items() if given in ("poor", "fair")]
     for name in weak[:2]:
@@ -212,4 +220,4 @@ def new_facts(judgement: Judgement) -> Iterator[str]:
         else:
             yield f"For {name}, the model finds none of {labelled}."
     if unscored := [name for name in judgement.new if name not in judgement.grades]:
-        yield f"There is no score for {some(unscored, 4)}."
+        yield f"There is no score for {some(unscored, _NAMES_SHOWN)}."

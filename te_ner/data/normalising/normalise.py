@@ -40,7 +40,7 @@ class Normalised(NamedTuple):
         "The plain spelling of what lies between two given offsets."
         return self.text[slice(*self.from_given(start, end))]
 
-# %% ../../../nbs/src/data/normalising/normalise.ipynb #cbdee40c
+# %% ../../../nbs/src/data/normalising/normalise.ipynb #2a7f3850
 _Speller = Callable[[regex.Match[str]], str]
 
 
@@ -48,7 +48,8 @@ def _converted(old: Normalised, pattern: regex.Pattern[str], spell: _Speller) ->
     "`old` with each match of `pattern` replaced by what `spell` makes of it."
     parts: list[str] = []
     done = 0
-    starts, ends = array("q"), array("q")
+    starts = array("q")
+    ends = array("q")
     for match in pattern.finditer(old.text):
         spelling = spell(match)
         if spelling == match[0]:

@@ -20,7 +20,7 @@ from .reading import EXCERPT_LENGTH, Reading, excerpt
 from ..words import RawWords
 from ...errors import InputError, Origin
 
-# %% ../../../nbs/src/data/readers/align.ipynb #8834ba58
+# %% ../../../nbs/src/data/readers/align.ipynb #39a48183
 class Mark(NamedTuple):
     "An annotation of characters."
 
@@ -58,7 +58,8 @@ def cut_shared(words: Sequence[tuple[int, int]], marks: Sequence[Mark]) -> tuple
     "`words`, cut where two of `marks` would share one."
     cuts = []
     for left, right in pairwise(marks):
-        before, after = touched_words(words, left), touched_words(words, right)
+        before = touched_words(words, left)
+        after = touched_words(words, right)
         if left.end <= right.start and before and after and before[-1] == after[0]:
             cuts += [left.end, right.start]
     return cut_words(words, cuts) if cuts else tuple(words)

@@ -18,8 +18,11 @@ from ..tags import type_name
 from ...errors import InputError, Origin
 from ...support.files import Lines, bounded
 
-# %% ../../../nbs/src/data/readers/conll2012.ipynb #83faafc9
-_NUMBER, _WORD, _ENTITY = 2, 3, 10  # the columns that we read, counted from 0
+# %% ../../../nbs/src/data/readers/conll2012.ipynb #db08a5d1
+# The columns that we read, counted from 0.
+_NUMBER = 2
+_WORD = 3
+_ENTITY = 10
 _BRACKETS = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
 
 

@@ -56,7 +56,7 @@ def _converter(text: str, unit: Unit) -> Callable[[int], int]:
 
     return convert
 
-# %% ../../../nbs/src/data/readers/offsets.ipynb #2fe260b8
+# %% ../../../nbs/src/data/readers/offsets.ipynb #70858968
 class Marked(NamedTuple):
     "A text and its annotation as a file gives it."
 
@@ -73,7 +73,8 @@ def _whole(number: Any) -> Any:
 
 def checked_mark(start: Any, end: Any, names: Any, origin: Origin, quote: Any = None, **more: Any) -> Mark:
     "A mark made of values from a file."
-    start, end = _whole(start), _whole(end)
+    start = _whole(start)
+    end = _whole(end)
     if type(start) is not int or type(end) is not int or not 0 <= start <= end:
         cause = f'a span needs integers 0 <= "start" < "end", not {start!r:.40} and {end!r:.40}'
         raise InputError(cause, origin)

@@ -111,10 +111,11 @@ def with_empty_texts(entries: Sequence[Entry]) -> list[Entry]:
 
     return list(map(completed, entries))
 
-# %% ../../../nbs/src/data/readers/prodigy.ipynb #287c3372
+# %% ../../../nbs/src/data/readers/prodigy.ipynb #0abc4b2b
 def only_answered(entries: Sequence[Entry]) -> set[str]:
     "The types that binary answers accept, and that no other record marks or looked for."
-    answered, others = set[str](), set[str]()
+    answered = set[str]()
+    others = set[str]()
     for entry in entries:
         if isinstance(entry, Marked):
             types = answered if isinstance(entry, _Binary) else others

@@ -65,7 +65,7 @@ class Reading:
         ]
         return (*tallies, *sorted(self._notes, key=lambda found: found.places[0]))
 
-# %% ../../../nbs/src/data/readers/reading.ipynb #4afd32ce
+# %% ../../../nbs/src/data/readers/reading.ipynb #b475dbe2
 _HEAD_LINES = 200  # enough for several sentences with one word on each line
 _HEAD_SIZE = 10_000  # characters
 _TITLE_LINES = 10  # how far down a .tsv file its header may stand
@@ -98,7 +98,10 @@ class Source:
         "Many of the first lines. Reading them from a pipe may wait, so only the last readers ask for them."
         lines = [line for _, line in self.top]
         size = sum(map(len, lines))
-        while len(lines) < _HEAD_LINES and size < _HEAD_SIZE and (piece := next(self._rest, None)):
+        while len(lines) < _HEAD_LINES and size < _HEAD_SIZE:
+            piece = next(self._rest, None)
+            if piece is None:
+                break
             self._ahead.append(piece)
             lines.append(piece[1])
             size += len(piece[1])

@@ -96,7 +96,7 @@ def read_brat(source: Source, reading: Reading) -> Iterator[Entry]:
             reading.tally("unconfirmed", cause, origin)
         yield Marked(sentence, marks, _UNITS)
 
-# %% ../../../nbs/src/data/readers/standoff.ipynb #ee2f8015
+# %% ../../../nbs/src/data/readers/standoff.ipynb #d5eccef1
 def _i2b2_marks(elements: list[Element], reading: Reading) -> Iterator[Mark]:
     for origin, path, attributes, _ in elements:
         if len(path) <= 2 or path[1] != "TAGS":
@@ -104,7 +104,8 @@ def _i2b2_marks(elements: list[Element], reading: Reading) -> Iterator[Mark]:
         if attributes.keys().isdisjoint({"start", "end", "spans"}):
             reading.pass_over(f"<{path[-1]}> tags without offsets", origin)
             continue
-        start, end = attributes.get("start"), attributes.get("end")
+        start = attributes.get("start")
+        end = attributes.get("end")
         name = attributes.get("TYPE") or path[-1]
         yield checked_mark(start, end, [name], origin, attributes.get("text") or None, line=origin.line)
 

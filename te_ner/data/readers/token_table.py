@@ -195,7 +195,7 @@ def _check_divided(block: _Block, header: Header) -> None:
         remedy = "give the sentences ids in a column called 'sentence', or leave an empty row after each"
         raise InputError(f"nothing ends the first sentence for {len(words):,} words; {remedy}", start)
 
-# %% ../../../nbs/src/data/readers/token_table.ipynb #ce22650e
+# %% ../../../nbs/src/data/readers/token_table.ipynb #ac76ed7e
 def _words(block: _Block, header: Header) -> list[str]:
     for origin, cells in block:
         if "\n" in cells[header.word]:
@@ -205,7 +205,8 @@ def _words(block: _Block, header: Header) -> list[str]:
 
 def _tagged(block: _Block, header: Header) -> Tagged:
     for origin, cells in block:
-        word, tag = cells[header.word], cells[header.tags[0]].strip()
+        word = cells[header.word]
+        tag = cells[header.tags[0]].strip()
         if re.match(r"\[|(O|[BI]-\S+)[ ,]+(O$|O[ ,]|[BI]-)", tag):
             cause = f"expected one word and one tag a row, found {excerpt(tag)}; export it as JSON instead"
             raise InputError(cause, origin)

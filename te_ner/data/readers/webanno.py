@@ -47,7 +47,7 @@ def _columns(lines: Iterable[str]) -> list[_Column]:
                 columns.append(_Column(number, layer, feature, of_entities and not is_link))
     return columns
 
-# %% ../../../nbs/src/data/readers/webanno.ipynb #f193862d
+# %% ../../../nbs/src/data/readers/webanno.ipynb #d093c42c
 _ROW = re.compile(r"\d+-\d+(?P<part>\.\d+)?\t(?P<start>\d{1,12})-\d+\t(?P<text>[^\t]*)")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 
@@ -80,7 +80,8 @@ def _rows(lines: Iterable[tuple[Origin, str]], text: str, width: int) -> Iterato
             start = text.find(word, word_start + len(before), word_end)
         else:
             start = word_start = text.find(word, word_end)
-            word_end, word_offset = start + len(word), int(row["start"])
+            word_end = start + len(word)
+            word_offset = int(row["start"])
         if start < 0:
             raise InputError(f"{excerpt(word)} does not come next in the #Text= line above it", origin)
         yield _Row(origin, start, start + len(word), not row["part"], cells)
@@ -117,7 +118,7 @@ def _spans(rows: Sequence[_Row], column: _Column) -> dict[object, tuple[str, lis
                 spans.setdefault(key, (name, []))[1].append(row)
     return spans
 
-# %% ../../../nbs/src/data/readers/webanno.ipynb #6b5bf752
+# %% ../../../nbs/src/data/readers/webanno.ipynb #c1c9e1ef
 def _marks(rows: Sequence[_Row], column: _Column, earlier: set[object], reading: Reading) -> Iterator[Mark]:
     "The marks in one column of a sentence. `earlier` collects the keys of the document's spans."
     for key, (name, members) in _spans(rows, column).items():
@@ -131,7 +132,8 @@ def _marks(rows: Sequence[_Row], column: _Column, earlier: set[object], reading:
                 "repaired", f"this {label} starts in the sentence before, so it is read as two spans", origin
             )
         earlier.add(key)
-        start, end = min(row.start for row in members), max(row.end for row in members)
+        start = min(row.start for row in members)
+        end = max(row.end for row in members)
         yield checked_mark(start, end, [label], origin, line=origin.line)
 
 # %% ../../../nbs/src/data/readers/webanno.ipynb #2156ebda

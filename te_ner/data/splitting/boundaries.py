@@ -44,13 +44,14 @@ def cell_gaps(text: str) -> list[tuple[int, int]]:
     "The start and end of what lies between two cells."
     return [gap.span() for gap in _CELL_GAP.finditer(text)] if "\t" in text else []
 
-# %% ../../../nbs/src/data/splitting/boundaries.ipynb #301b7e04
+# %% ../../../nbs/src/data/splitting/boundaries.ipynb #60bbea7f
 _STOP = regex.compile(
     r"""[.!?؟।](?:["'”’»)\]]| ''| [)”]){0,4}+\s++"""
     r"""(?=(?:["'`“‘«(\[¿¡] ?){0,3}(?P<next>[\p{Lu}\p{Lo}]\w{0,9}))"""
     r"""|[。！？][」』”）]{0,4}+"""
 )
 _LAST = regex.compile(r"(?r)\b(\w{1,5}) ?\Z")
+_LOOK_BACK = 8  # characters, which is enough for a match of _LAST
 _ABBREVIATIONS = frozenset(
     "Mr Mrs Ms Dr Dra Prof Sr Sra Jr St Ste Mt Ft Gen Col Lt Maj Capt Sgt Adm Rev Hon Gov Sen Rep Pres Mme "
     "Inc Co Corp Ltd Bros No Nr Vol Fig Ph Av Ave Avda Dept Univ vs cf al ca bzw".split()
@@ -63,7 +64,7 @@ def sentence_starts(text: str, abbreviations: Collection[str] = ()) -> Iterator[
     for stop in _STOP.finditer(text):
         word = ""  # the word before a full stop, if it is short enough to be an abbreviation
         if stop[0].startswith("."):
-            last = _LAST.search(text, max(0, stop.start() - 8), stop.start())
+            last = _LAST.search(text, max(0, stop.start() - _LOOK_BACK), stop.start())
             word = last[1] if last else ""
         short = len(word) == 1 or (len(word) == 2 and word.isdigit())
         ambiguous = short or word in _ABBREVIATIONS or word in abbreviations

@@ -105,9 +105,10 @@ def _table(seen: Mapping[_Seen, int]) -> dict[str, str]:
             table[key] = _NAMES[joined]
     return table
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #96f2387e
+# %% ../../../nbs/src/data/splitting/learning.ipynb #d2ed0795
 def _pairs(sentences: Sequence[Sentence]) -> list[str]:
-    together, apart = Counter[str](), Counter[str]()
+    together = Counter[str]()
+    apart = Counter[str]()
     for sentence in sentences:
         cuts = set(chain(*sentence.words))
         for first, second in pairwise(PART.finditer(sentence.text)):
@@ -139,7 +140,7 @@ def _characters(vocabularies: Iterable[Counter[str]]) -> list[str]:
                 balance[script(word[0])] += sign * count * len(word)
     return sorted(name for name, total in balance.items() if total > 0)
 
-# %% ../../../nbs/src/data/splitting/learning.ipynb #6d89a505
+# %% ../../../nbs/src/data/splitting/learning.ipynb #3474192b
 _FEWEST_ENTITIES = 2
 _ENTITIES_PER_EDGE = 500  # a rule also needs one of every so many entities
 _INSIDE_PER_EDGE = 4  # in raw text, the mark may be inside an entity this many times for each edge
@@ -149,7 +150,8 @@ def _needed(
     corpus: Corpus, seen: Mapping[_Seen, int], own: Mapping[str, str] | None
 ) -> Iterator[tuple[str, int]]:
     "The keys and sides (0 is left) at which to split. `own` is the table of the corpus's words, if any."
-    edges, inside = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
+    edges = Counter[tuple[str, int]]()
+    inside = Counter[tuple[str, int]]()
     for (mark, count), side in product(seen.items(), (0, 1)):
         key = next(key for key in wider(mark.key) if not _QUOTES.search(key))
         if mark.edges[side]:

@@ -43,7 +43,7 @@ def _shape(run: str, nearest: int) -> str:
         return "A"
     return "AA" if run.isupper() else "Aa"
 
-# %% ../../../nbs/src/data/splitting/marks.ipynb #012a3bd2
+# %% ../../../nbs/src/data/splitting/marks.ipynb #49242fac
 _ENDINGS = ("s", "ll", "d", "re", "ve", "m")
 _ELISION = regex.compile(
     r"(?![DMNT]'\p{Lu})(?i:(?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:de|ne|a|da|su|que)ll|un|quest)'[aeiouyhœæ])"
@@ -59,7 +59,8 @@ def plain(mark: str) -> str:
 def context(left: str, mark: str, right: str) -> str:
     "The most specific key for `mark` between two runs."
     mark = plain(mark)
-    before, after = _shape(left, -1), _shape(right, 0)
+    before = _shape(left, -1)
+    after = _shape(right, 0)
     if mark == "'" and (right.lower() in _ENDINGS or (left[-1:] + right).lower() == "nt"):
         before = "w" if left else "_"
         after = f"'{right.lower()}"

@@ -88,13 +88,14 @@ def _in_given(plain: Normalised, words: RawWords) -> RawWords:
     given.breaks = tuple(plain.starts[at] for at in words.breaks if at < len(plain.text))
     return given
 
-# %% ../../../nbs/src/data/splitting/splitter.ipynb #372ee873
+# %% ../../../nbs/src/data/splitting/splitter.ipynb #e82f409c
 def _joints(splitter: Splitter, parts: Sequence[regex.Match[str]], final: bool) -> Iterator[int]:
     "The offsets at which two parts stay together."
     runs = {edge: part[0] for part in parts if part["run"] for edge in part.span()}
     for before, part in zip([None, *parts], parts):
         if mark := part["mark"]:
-            left, right = runs.get(part.start(), ""), runs.get(part.end(), "")
+            left = runs.get(part.start(), "")
+            right = runs.get(part.end(), "")
             key = context(left, mark, END if final and part is parts[-1] else right)
             to_left, to_right = sticks(splitter.marks, key)
             if left and to_left:

@@ -109,13 +109,14 @@ def cross_validate(trainer: Trainer, result: Result, before: Mapping[Types, Teac
     predictor = replace(result.predictor, steps=mention_steps(plan, judge, result.opinions))
     return Judged(replace(result, plan=plan, predictor=predictor), judge, out_of_fold)
 
-# %% ../../../nbs/src/learn/checks/cross_validation.ipynb #f3ad1f9b
+# %% ../../../nbs/src/learn/checks/cross_validation.ipynb #48823d79
 _VARIANCE_FACTOR = 4
 
 
 def _with_wider_intervals(scores: Scores) -> Scores:
     def wider(counts: Counts) -> Counts:
-        return tally(outcome._replace(doubt=_VARIANCE_FACTOR) for outcome in outcomes_of(counts) or ())
+        outcomes = outcomes_of(counts) or ()
+        return tally(outcome._replace(variance_inflation=_VARIANCE_FACTOR) for outcome in outcomes)
 
     by_type = {name: wider(counts) for name, counts in scores.types.items()}
     return replace(scores, micro=wider(scores.micro), types=by_type)

@@ -66,14 +66,15 @@ def _able_to_judge(corpus: Corpus, types: set[str]) -> int:
             count += 1
     return count
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #439a12ba
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #17880cae
 def _unfair(data: Data, listed: Sequence[Corpus]) -> Iterator[tuple[str, Sequence[str]]]:
     "Each reason, and the types that it concerns."
     if old := data.old:
         history = old.history
         for corpus in data.dev:
             shared = [name for name in corpus.types if name in old.types]
-            if shared and (share := share_learned(history, corpus)):
+            share = share_learned(history, corpus) if shared else 0
+            if share:
                 yield f"{Path(corpus.name).name}: {trained_on('The old model', share)}", shared
     if data.held_out:
         for corpus in listed:

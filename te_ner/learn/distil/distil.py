@@ -28,8 +28,9 @@ from ...model.history import described, record_step
 from ...model.tagger import Tagger, as_sentences, as_tagger
 from ...support.files import StrPath, check_destination, document
 
-# %% ../../../nbs/src/learn/distil/distil.ipynb #76884e94
-# All three were chosen by judgement.
+# %% ../../../nbs/src/learn/distil/distil.ipynb #84425781
+# All four were chosen by judgement.
+_FEWEST_WORDS = 1000  # that the user may ask for
 _FEWEST_TEXTS = 50
 _HELD_PART = 10  # one text in so many is held out
 _MOST_HELD_WORDS = 15_000
@@ -49,7 +50,7 @@ def divide_texts(texts: Iterable[Sentence], words: int) -> tuple[Sequence[Senten
         warnings.warn(f"{cause}; raise --words from {words:,} to use more", DataWarning, stacklevel=3)
     return used, held
 
-# %% ../../../nbs/src/learn/distil/distil.ipynb #9d71ca95
+# %% ../../../nbs/src/learn/distil/distil.ipynb #acb1ac41
 def distil(
     model: Tagger | StrPath,  # the teacher to imitate: a tagger, or anything that `Tagger.load` takes
     texts: Iterable[str | Sequence[str] | Sentence],  # like those that it will tag; labels are ignored
@@ -79,7 +80,7 @@ def distil(
         check_destination(out, MANIFEST)
         if name and Path(out).resolve() == Path(name).resolve():
             raise InputError("the student would replace its teacher; choose another folder", Origin(name))
-    used, held = divide_texts(as_sentences(texts), whole_number(words, "the number of words", 1000))
+    used, held = divide_texts(as_sentences(texts), whole_number(words, "the number of words", _FEWEST_WORDS))
 
     from te_ner.learn.distil.card import card  # these need torch
     from te_ner.learn.distil.start import Shape

@@ -20,25 +20,29 @@ from ..targets.belief import Teacher
 from ...model.decode import decode
 from ...model.steps.calibration import Calibration, log_odds
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #d59dd209
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #af6174bc
 def verdicts(gold: Corpus, tagged: Iterable[Sentence]) -> list[bool | None]:
     "For each predicted span: whether it is right, or `None` if `gold` cannot tell."
     found: list[bool | None] = []
     for truth, guess in zip(gold, tagged, strict=True):
         right = {truth.offsets(span): set(span.types) for span in truth.spans}
         for span in guess.spans:
-            seen = known(truth, span, gold.types).intersection(span.types)
-            found.append(right.get(guess.offsets(span)) == seen if seen else None)
+            judged = known(truth, span, gold.types).intersection(span.types)
+            if judged:
+                found.append(right.get(guess.offsets(span)) == judged)
+            else:
+                found.append(None)
     return found
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #2a35c7c1
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #cc37d19c
 _TYPICAL = (0.5, -0.5)  # the priors' means for a and b
-_SPREAD, _LABEL_SPREAD = (0.25, 1.0), 0.4  # their standard deviations, and that of each c; by judgement
+_SPREAD = (0.25, 1.0)  # their standard deviations; chosen by judgement
+_LABEL_SPREAD = 0.4  # the standard deviation of each c; chosen by judgement
 _LEAST_SLOPE = 0.05  # so that a higher probability always gives a higher score
 
 
 def fit_platt(x: np.ndarray, labels: np.ndarray, right: np.ndarray, count: int) -> Calibration:
-    "From each prediction's log-odds, its label's number (under `count`), and whether it was right."
+    "The arrays hold each prediction's log-odds, its index among `count` labels, and whether it was right."
     features = np.column_stack([x, np.ones(len(x)), labels[:, None] == np.arange(count)])
     mean = np.concatenate([_TYPICAL, np.zeros(count)])
     spread = np.concatenate([_SPREAD, np.full(count, _LABEL_SPREAD)])
@@ -66,7 +70,7 @@ def calibrate(space: LabelSpace, network: Teacher, dev: Sequence[Corpus]) -> Cal
     x, labels, right = np.reshape(rows, (-1, 3)).T
     return fit_platt(x, labels, right, len(space.labels))
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #64edf6a6
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #42481d0c
 def with_old(
     fitted: Calibration,
     space: LabelSpace,
@@ -75,18 +79,22 @@ def with_old(
     becomes: Sequence[Label],  # what each of the old labels is now
 ) -> Calibration:
     judged = {name for corpus in dev if corpus.sentences for name in corpus.types}
-    slopes, offsets = list(fitted.slopes), list(fitted.offsets)
+    slopes = list(fitted.slopes)
+    offsets = list(fitted.offsets)
     for label, slope, offset in zip(becomes, old.slopes, old.offsets):
         begin = space.begin(label)
         if begin and becomes.count(label) == 1 and judged.isdisjoint(label):
             slopes[begin // 2], offsets[begin // 2] = slope, offset
     return Calibration(slopes, offsets, fitted.entities)
 
-# %% ../../../nbs/src/learn/fit/calibrate.ipynb #c326b7f3
+# %% ../../../nbs/src/learn/fit/calibrate.ipynb #9d098568
+_BINS = 10
+
+
 def reliability(scores: Sequence[float], right: Sequence[bool]) -> dict[str, object]:
     "The error, and each bin's mean score and precision."
     table = np.column_stack([scores, right])[np.argsort(scores, kind="stable")]
-    parts = [part for part in np.array_split(table, 10) if len(part)]
+    parts = [part for part in np.array_split(table, _BINS) if len(part)]
     gaps = [abs(part[:, 0].sum() - part[:, 1].sum()) for part in parts]
     error = float(sum(gaps)) / max(1, len(table))
     return {"error": round(error, 4), "bins": [part.mean(0).round(4).tolist() for part in parts]}

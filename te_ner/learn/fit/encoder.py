@@ -29,10 +29,10 @@ from ...model.networks.stacked import Base, OldNetwork, StackedNetwork, load_sta
 from ...model.predictor import Predictor
 from ...support.files import check_files
 
-# %% ../../../nbs/src/learn/fit/encoder.ipynb #5a98ee36
+# %% ../../../nbs/src/learn/fit/encoder.ipynb #90f61594
 @dataclass(frozen=True)
 class OldTeacher(Predictor):
-    "The old model, for the labels of the new one that it can see."
+    "The old model as a teacher. It predicts the new model's labels, reduced to the old types."
 
     network: OldNetwork
 
@@ -62,7 +62,7 @@ def load_old(
     network = OldNetwork(_old_base(old, device, encoder), old.becomes, old_space)
     return OldTeacher(network, splitter)
 
-# %% ../../../nbs/src/learn/fit/encoder.ipynb #37c0c737
+# %% ../../../nbs/src/learn/fit/encoder.ipynb #2b60b4c8
 @dataclass(frozen=True)
 class Encoder:
     "What is loaded once for many trainings."
@@ -83,7 +83,8 @@ class Encoder:
 
 
 def load_encoder(plan: Plan) -> Encoder:
-    data, device = plan.data, torch.device(plan.device)
+    data = plan.data
+    device = torch.device(plan.device)
     with seeded(0, device):
         old = load_old(data.old, data.space, data.splitter, device, plan.start.encoder) if data.old else None
         reused = old.encoder if old and plan.start.builds_on_old else None
@@ -110,7 +111,7 @@ def new_head(encoder: Encoder, plan: Plan) -> Network:
         return head
     return new_teacher(encoder, plan.data.space)
 
-# %% ../../../nbs/src/learn/fit/encoder.ipynb #acdba132
+# %% ../../../nbs/src/learn/fit/encoder.ipynb #a7e65b0c
 _NEW_TAG_PENALTY = 4  # on its logit; chosen by judgement
 
 
@@ -118,7 +119,8 @@ _NEW_TAG_PENALTY = 4  # on its logit; chosen by judgement
 def copy_outputs(student: Network, old: OldNetwork) -> None:
     "Give `student` the old classifier's output layer, matched by name."
     assert isinstance(old.base, ClassifierNetwork)
-    source, rows = old.encoder.model.classifier, old.base.output_rows()
+    source = old.encoder.model.classifier
+    rows = old.base.output_rows()
     _, old_tags = student.space.view(old.space.types)
     for tag, old_tag in enumerate(old_tags):
         if old_tag not in old.targets:

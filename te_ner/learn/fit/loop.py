@@ -48,9 +48,12 @@ def _all_batches(
     for _ in range(schedule.epochs_for(len(windows))):
         yield from _batches(windows, schedule.batch_size, by_length, rng)
 
-# %% ../../../nbs/src/learn/fit/loop.ipynb #836a2823
+# %% ../../../nbs/src/learn/fit/loop.ipynb #0082f088
+_WARM_UP_PART = 10  # one step in so many belongs to the warm-up; the usual choice
+
+
 def _lr_share(step: int, steps: int) -> float:
-    warm_up = max(1, steps // 10)
+    warm_up = max(1, steps // _WARM_UP_PART)
     return min((step + 1) / warm_up, (steps - step) / max(1, steps - warm_up))
 
 # %% ../../../nbs/src/learn/fit/loop.ipynb #df7b54a0
@@ -108,7 +111,7 @@ def _check_finite(network: Network, epoch: int, lr: float) -> None:
     if not network.output.weight.isfinite().all():
         raise InputError(f"training diverged in epoch {epoch}; try a learning rate below {lr:g}")
 
-# %% ../../../nbs/src/learn/fit/loop.ipynb #e281c633
+# %% ../../../nbs/src/learn/fit/loop.ipynb #cdb0783f
 _EVALUATIONS = 10  # chosen by judgement
 
 
@@ -119,7 +122,7 @@ def fit(
     loss: Loss,
     schedule: Schedule,
     seed: int,
-    rate: Callable[[], float] | None = None,  # the network's dev F1 now; without it, the last epoch is kept
+    rate: Callable[[], float] | None = None,  # computes the dev F1; without it, the last epoch is kept
     title: str | None = None,  # of the progress bar; without it, there is none
     run: Run | None = None,  # where checkpoints go, under the name `stage`
     stage: str = "",
@@ -128,9 +131,11 @@ def fit(
     epochs = schedule.epochs_for(len(windows))
     per_epoch = math.ceil(len(windows) / schedule.batch_size)
     steps = epochs * per_epoch
-    history, best = History(kept=epochs), _Weights()
+    history = History(kept=epochs)
+    best = _Weights()
     with stepping(network.train(), windows, targets, loss) as step:
-        if run and (saved := run.load(stage)):
+        saved = run.load(stage) if run else None
+        if saved:
             best = _unpack(saved[0], network, step.optimiser)
             history = History(**saved[1])
             del saved  # it is several times as large as the network
@@ -141,7 +146,8 @@ def fit(
         batches = _all_batches(windows, schedule, step.finetunes, seed)
         with progress_bar(title or "", left, "steps", bool(title and left)) as bar:
             for batch in islice(batches, history.step, None):
-                total += step(batch, schedule.lr * _lr_share(history.step, steps), per_epoch / len(targets))
+                lr = schedule.lr * _lr_share(history.step, steps)
+                total += step(batch, lr, weight=per_epoch / len(targets))
                 history.step += 1
                 bar.update()
                 if history.step % per_epoch == 0:

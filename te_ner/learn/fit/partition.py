@@ -35,13 +35,14 @@ def _log_matmul(first: Tensor, second: Tensor) -> Tensor:
     product = (first - first_scale).exp() @ (second - second_scale).exp()
     return product.clamp(min=1e-300).log() + first_scale
 
-# %% ../../../nbs/src/learn/fit/partition.ipynb #366e86ee
+# %% ../../../nbs/src/learn/fit/partition.ipynb #475fb9d7
 def log_partition(log_f: Tensor, lengths: Sequence[int], continued: Sequence[bool]) -> Tensor:
     "log Z of each sequence, in float64. `log_f` is words by tags, for sequences of these `lengths`."
     sizes = np.array(lengths)[:, None]
-    positions = np.arange(1 << (max(lengths) - 1).bit_length())
+    padded_length = 2 ** (max(lengths) - 1).bit_length()
+    positions = np.arange(padded_length)
     starts = sizes.cumsum(0) - sizes
-    rows = np.where(positions < sizes, starts + positions, len(log_f))
+    rows = np.where(positions < sizes, starts + positions, len(log_f))  # padding reads the row added below
     only_outside = (torch.arange(log_f.shape[1], device=log_f.device) > 0) * IMPOSSIBLE
     padded = torch.cat([log_f, only_outside[None]]).double()[to_device(rows, log_f.device)]
     may_be_inside = np.array(continued)[:, None] & (positions == 0)

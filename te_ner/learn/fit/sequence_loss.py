@@ -53,13 +53,13 @@ def _in_torch(logits: Tensor, target: Tensor, windows: Sequence[Window], costs: 
     log_z, log_z_allowed = both.chunk(2)
     return (log_z - log_z_allowed).sum().float()
 
-# %% ../../../nbs/src/learn/fit/sequence_loss.ipynb #ee359818
+# %% ../../../nbs/src/learn/fit/sequence_loss.ipynb #e690e4da
 _NUMPY_DEVICES = ("cpu", "mps")  # Apple's GPUs have no float64
 
 
 @dataclass(frozen=True)
 class SequenceLoss:
-    "Its target is the allowed tags, as booleans, or a teacher's log g."
+    "The target is either booleans for the allowed tags, or a teacher's log-probabilities."
 
     words: float = 0  # the weight of the same loss for each word alone
     costs: Costs = 0  # a penalty in log-odds on each tag, where it is allowed

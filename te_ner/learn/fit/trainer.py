@@ -31,7 +31,7 @@ from ...model.predictor import Predictor
 from ...support.cache.checkpoints import Run, digest
 from ...support.progress import progress_bar
 
-# %% ../../../nbs/src/learn/fit/trainer.ipynb #c0c1aca6
+# %% ../../../nbs/src/learn/fit/trainer.ipynb #ea0738a8
 Layout = Callable[[Windower, Sequence[Sentence], np.ndarray], tuple[list[Window], np.ndarray]]
 
 
@@ -43,15 +43,15 @@ def by_word(
 
 @dataclass(frozen=True)
 class Targets:
-    "A row for each word of each corpus."
+    "What a network is trained towards. `rows` has an array for each corpus, with a row for each word."
 
     corpora: Sequence[Corpus]
     rows: Sequence[np.ndarray]
-    repeats: Sequence[int] = ()  # of each corpus in an epoch; by default once
-    readout: np.ndarray | None = None  # from the trained outputs to the tags' logits
+    repeats: Sequence[int] = ()  # how often each corpus is read in an epoch; by default once
+    readout: np.ndarray | None = None  # a matrix from the trained outputs to the tags' logits, for AML
     layout: Layout = by_word
-    keep_last: bool = False  # whether the dev data is unfit to choose an epoch
-    bounds: Sequence["Bound"] = ()  # where the teachers were overruled
+    keep_last: bool = False  # whether to keep the last epoch, because the dev data cannot choose a better one
+    bounds: Sequence["Bound"] = ()  # the subtypes on which the teachers were overruled
 
     @staticmethod
     def allowed(space: LabelSpace, corpora: Sequence[Corpus]) -> "Targets":
@@ -62,16 +62,16 @@ class Targets:
         "How often each corpus is read in an epoch."
         return list(self.repeats or [1] * len(self.corpora))
 
-# %% ../../../nbs/src/learn/fit/trainer.ipynb #0a58c325
+# %% ../../../nbs/src/learn/fit/trainer.ipynb #7b7ebd5a
 class Bound(NamedTuple):
-    "Why a subtype was given less of its parent than the teachers claimed."
+    "A record that a subtype got fewer of its parent's mentions than the teachers gave it."
 
     subtype: str
     parent: str
-    total: int  # mentions of the parent in text that was not searched for the subtype
-    claimed: int  # of those, by the teachers
-    share: float  # of those, as estimated
-    doubtful: Sequence[tuple[Sentence, Span]]  # the likeliest of the mentions that went back to the parent
+    total: int  # the parent's mentions in text that was not annotated for the subtype
+    claimed: int  # how many of those the teachers gave the subtype
+    share: float  # the estimated share of `total` that really has the subtype
+    doubtful: Sequence[tuple[Sentence, Span]]  # the likeliest of the mentions that lost the subtype
 
 # %% ../../../nbs/src/learn/fit/trainer.ipynb #b52ddd49
 def _stage(encoder: Encoder, network: Network, *inputs: object) -> str:
@@ -87,7 +87,7 @@ def _examples(windower: Windower, targets: Targets) -> tuple[list[Window], np.nd
         blocks += [block] * times
     return windows, np.concatenate(blocks)
 
-# %% ../../../nbs/src/learn/fit/trainer.ipynb #097e7099
+# %% ../../../nbs/src/learn/fit/trainer.ipynb #2785e39f
 @dataclass(frozen=True)
 class Trainer:
     "Trains the networks of `plan`."
@@ -105,8 +105,8 @@ class Trainer:
         targets: Targets,
         loss: Loss,
         schedule: Schedule,
-        dev: Sequence[Corpus] = (),  # chooses the epoch
-        offset: int = 0,  # from the plan's seed
+        dev: Sequence[Corpus] = (),  # the data on which the best epoch is chosen
+        offset: int = 0,  # added to the plan's seed
     ) -> "Trained":
         seed = self.plan.settings.seed + offset
         with seeded(seed, self.encoder.device), using(self.encoder.device):

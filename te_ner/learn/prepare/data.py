@@ -31,7 +31,7 @@ from .validation import fair_part, hold_out, without
 from ...support.display import counted, some
 from ...taxonomy import Taxonomy, check_corpus_keys
 
-# %% ../../../nbs/src/learn/prepare/data.ipynb #ddf195d6
+# %% ../../../nbs/src/learn/prepare/data.ipynb #a2cd7100
 @dataclass(frozen=True)
 class Data:
     "Data that is ready to train on."
@@ -65,7 +65,8 @@ class Data:
     @property
     def selected(self) -> list[str]:
         "The types for which `te-ner label` selected most of the sentences."
-        selected, fair = Counter[str](), Counter[str]()
+        selected = Counter[str]()
+        fair = Counter[str]()
         for corpus in self.train:
             count = sum(map(is_selected, corpus))
             selected.update(dict.fromkeys(corpus.types, count))

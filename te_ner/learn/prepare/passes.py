@@ -64,9 +64,10 @@ def _known(one: _Pass, places: Sequence[Place]) -> list[frozenset[str]]:
         return [types] * len(places)
     return [known(sentence, Span(*words, ("",)), types) for words in to_words(sentence, places)]
 
-# %% ../../../nbs/src/learn/prepare/passes.ipynb #6027801d
+# %% ../../../nbs/src/learn/prepare/passes.ipynb #d766e790
 def _overlaps(old: Iterable[_Mark], new: Sequence[_Mark]) -> list[tuple[_Mark, _Mark]]:
-    starts, ends = [mark.start for mark in new], [mark.end for mark in new]
+    starts = [mark.start for mark in new]
+    ends = [mark.end for mark in new]
     clashes = []
     for mark in old:
         touching = new[bisect_right(ends, mark.start) : bisect_left(starts, mark.end)]

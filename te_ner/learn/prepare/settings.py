@@ -114,7 +114,10 @@ class Schedule:
     def epochs_for(self, examples: int) -> int:
         return max(self.epochs, math.ceil(self.min_steps / math.ceil(examples / self.batch_size)))
 
-# %% ../../../nbs/src/learn/prepare/settings.ipynb #95eb8e36
+# %% ../../../nbs/src/learn/prepare/settings.ipynb #d1bcd08f
+_HEAD_SCHEDULE = Schedule(epochs=6, lr=2e-3, batch_size=32, min_steps=MIN_STEPS)  # chosen by judgement
+_FINETUNE_EPOCHS = 4  # chosen by judgement
+_FINETUNE_BATCH_SIZE = 16  # chosen by judgement
 _BERT_WIDTH = 768
 _BERT_LR = 5e-5  # the highest that the paper tries
 _HIGHEST_LR = 5e-4  # for very narrow encoders; chosen by judgement
@@ -123,11 +126,13 @@ _HIGHEST_LR = 5e-4  # for very narrow encoders; chosen by judgement
 def schedule_for(settings: Settings, mode: str, width: int) -> Schedule:
     "The user's choices, or the defaults for this mode and an encoder of this width."
     if mode == "frozen":
-        epochs, lr, batch_size = 6, 2e-3, 32
+        default = _HEAD_SCHEDULE
     else:
-        epochs, batch_size = 4, 16
         lr = min(_HIGHEST_LR, _BERT_LR * (_BERT_WIDTH / width) ** 2)
-    min_steps = 0 if settings.epochs else MIN_STEPS
+        default = Schedule(_FINETUNE_EPOCHS, lr, _FINETUNE_BATCH_SIZE, MIN_STEPS)
     return Schedule(
-        settings.epochs or epochs, settings.lr or lr, settings.batch_size or batch_size, min_steps
+        epochs=settings.epochs or default.epochs,
+        lr=settings.lr or default.lr,
+        batch_size=settings.batch_size or default.batch_size,
+        min_steps=0 if settings.epochs else default.min_steps,
     )

@@ -68,7 +68,7 @@ class Evidence:
     def tally(self, teacher: Source, corpus: Source) -> Tally:
         return self.tallies.get((teacher, corpus)) or Tally()
 
-# %% ../../../nbs/src/learn/relations/evidence.ipynb #c2f08f01
+# %% ../../../nbs/src/learn/relations/evidence.ipynb #1d0f0a28
 def _unseen(teacher: Source, corpus: Source) -> Sequence[Sentence]:
     seen = set(map(text_key, teacher.sentences))
     return [sentence for sentence in corpus.sentences if text_key(sentence) not in seen]
@@ -80,11 +80,13 @@ def wanted(evidence: Evidence) -> dict[_Pairing, Sequence[Sentence]]:
     excluded = evidence.narrow - alike
     to_tag = {}
     for pairing in evidence.shared:
-        if pairing not in excluded and (unseen := _unseen(*pairing)):
+        if pairing in excluded:
+            continue
+        if unseen := _unseen(*pairing):
             to_tag[pairing] = unseen
     return to_tag | {(teacher, teacher): teacher.held_out for teacher, _ in to_tag if teacher.held_out}
 
-# %% ../../../nbs/src/learn/relations/evidence.ipynb #3470adb4
+# %% ../../../nbs/src/learn/relations/evidence.ipynb #128340af
 def _from_annotation(estimates: Sequence[Estimate]) -> list[Estimate]:
     "The estimates that rest on enough mentions in texts that are annotated twice."
     return [estimate for estimate in estimates if not estimate.own and estimate.rate.whole >= ENOUGH]
@@ -97,11 +99,13 @@ def _estimates(evidence: Evidence, a: str, b: str, excluded: set[_Pairing]) -> l
         exact = evidence.shared[teacher, corpus].tagged(a, b)
         found.append(Estimate(exact, f"{words} are {b} in the same texts of {teacher.name}"))
         if (teacher, corpus) not in excluded:
-            tally, own = evidence.tally(teacher, corpus), evidence.tally(teacher, teacher)
+            tally = evidence.tally(teacher, corpus)
+            own = evidence.tally(teacher, teacher)
             found.append(Estimate(tally.tagged(a, b), f"{words} are tagged {b}", own.tagged(b, b)))
     for teacher, corpus in evidence.pairings[a, b]:
         if (teacher, corpus) not in excluded:
-            tally, own = evidence.tally(teacher, corpus), evidence.tally(teacher, teacher)
+            tally = evidence.tally(teacher, corpus)
+            own = evidence.tally(teacher, teacher)
             words = f"surer {a} tags on {corpus.name} are annotated {b}"
             found.append(Estimate(tally.sure(a, b), words, own.sure(a, a)))
     return _from_annotation(found) or [estimate for estimate in found if estimate.rate.whole]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['abbreviates', 'relation', 'one_way']
 
-# %% ../../../nbs/src/learn/relations/rule.ipynb #bc0bc48f
+# %% ../../../nbs/src/learn/relations/rule.ipynb #8411bcab
 def abbreviates(a: str, b: str) -> bool:
     "Whether one name is the other, or the start of its last word, in any case."
     short, long = sorted((a.casefold(), b.casefold()), key=len)
@@ -13,9 +13,12 @@ def abbreviates(a: str, b: str) -> bool:
 
 
 _NEAR = 0.15  # a share from which a pair is shown
-_RELATED_HIGH, _RELATED_LOW = 0.4, 0.2  # a pair is related if either share reaches its threshold
-_SAME, _SAME_IF_ALIKE = 0.93, 0.65  # for the lower share
-_CHILD, _PARENT = 0.9, 0.85  # a subtype's share reaches the first, and its parent's stays under the second
+_RELATED_HIGH = 0.4  # a pair is related if its higher share reaches this,
+_RELATED_LOW = 0.2  # or if its lower share reaches this
+_SAME = 0.93  # the lower share from which two types are the same
+_SAME_IF_ALIKE = 0.65  # the same, for types whose names are alike
+_CHILD = 0.9  # a subtype's share reaches this,
+_PARENT = 0.85  # and its parent's stays under this,
 _LOPSIDED = 3  # or else the subtype's share is this many times its parent's
 
 
@@ -29,8 +32,10 @@ def relation(high: float, low: float, margin: float = 0, alike: bool = False) ->
         return "subtype"
     return "overlap"
 
-# %% ../../../nbs/src/learn/relations/rule.ipynb #8d6659b8
-_MOST, _HALF, _SOME = 2 / 3, 1 / 2, 1 / 3  # for `tagged`
+# %% ../../../nbs/src/learn/relations/rule.ipynb #a2b85d1b
+_MOST = 2 / 3  # this and the next two are thresholds for `tagged`
+_HALF = 1 / 2
+_SOME = 1 / 3
 _CONTAINED = 0.75  # for `annotated`, less two standard errors
 
 

@@ -76,7 +76,7 @@ def _weak(case: Case) -> bool:
     rivals = (pair for side in case.estimates.values() for pair in permutations(side, 2))
     return len(case.examples) < _FEWEST_NAMES or any(a.share > 0.5 and b.rate.never for a, b in rivals)
 
-# %% ../../../nbs/src/learn/relations/shares.ipynb #5aece2cc
+# %% ../../../nbs/src/learn/relations/shares.ipynb #4cd8df6a
 _MUTUAL = 2 / 3  # of each type, from which either could be the parent; chosen by judgement
 
 
@@ -87,7 +87,8 @@ def weigh(case: Case) -> Finding | None:
     if _weak(case):
         kind = "near"
     sides = case.estimates
-    high, low = _share(sides[narrower]), _share(sides[wider])
+    high = _share(sides[narrower])
+    low = _share(sides[wider])
     notes = [f"about {high:.0%} of {narrower} is {wider}, and {low:.0%} of {wider} is {narrower}"]
     notes += [f"  {estimate.rate} {estimate.description}" for estimate in (*sides[narrower], *sides[wider])]
     notes += [f"  such as {example}" for example in case.examples[:3]]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['with_opinion', 'answered', 'old_belief', 'thinned']
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #0969464b
+# %% ../../../nbs/src/learn/targets/answers.ipynb #550db458
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -15,45 +15,58 @@ from ...data.corpus import Corpus, Sentence
 from ...data.labels import LabelSpace, allowed_tags, ancestors, parent_of
 from ..fit.trainer import Targets, Trainer
 from .belief import Teacher, belief
-from .subtypes import give_back, without_type
+from .subtypes import move_probability, without_type
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #8e98fcb8
+# %% ../../../nbs/src/learn/targets/answers.ipynb #dd2acf31
+_LOWEST_LOG = -60  # keeps the earlier belief from summing to zero
+_LEAST_PROBABILITY = 1e-12  # keeps every logarithm finite
+
+
 def _tags_with(space: LabelSpace, name: str) -> np.ndarray:
-    "For each tag, the B tag that adding `name` gives."
+    "For each tag, the B tag of its label with the type `name` added, or of `name` alone if they conflict."
     alone = space.begin({name, *ancestors(space, name)})
-    return np.array([alone] + [space.begin({*label, name}) or alone for label in space.labels for _ in "BI"])
+    tags = [alone]  # for O
+    for label in space.labels:
+        begin = space.begin({*label, name}) or alone
+        tags += [begin, begin]  # for its B tag and its I tag
+    return np.array(tags)
 
 
 def with_opinion(space: LabelSpace, name: str, log_g: np.ndarray, log_p: np.ndarray) -> np.ndarray:
-    "`log_g`, with `log_p` for O, B and I of `name`."
-    left = without_type(space, name)
-    outside, begins, goes_on = np.exp(log_p).T
+    "The belief `log_g`, updated by a teacher's `log_p`, whose columns are O, B and I of the type `name`."
+    outside, begins, continues = np.exp(log_p).T
+
+    # If the word does not have the type, the earlier belief about the other types stands.
+    remaining = without_type(space, name)
     if parent_of(space, name):
-        rest = np.exp(give_back(log_g, left))
+        rest = np.exp(move_probability(log_g, remaining))
     else:
-        rest = np.where(left == np.arange(len(space)), np.exp(log_g.clip(-60)), 0)
+        lacks_type = remaining == np.arange(len(space))
+        rest = np.where(lacks_type, np.exp(log_g.clip(_LOWEST_LOG)), 0)
     g = rest / rest.sum(1, keepdims=True) * outside[:, None]
+
+    # If it does, the whole mention gets the likeliest label of its first word, with the type added.
     words = np.arange(len(rest))
-    first = np.maximum.accumulate(np.where(goes_on > begins, 0, words))  # of each word's mention
-    tags = _tags_with(space, name)[rest.argmax(1)[first]]
+    first_words = np.maximum.accumulate(np.where(continues > begins, 0, words))
+    tags = _tags_with(space, name)[rest.argmax(1)[first_words]]
     g[words, tags] += begins
-    g[words, tags + 1] += goes_on
-    return np.log(g.clip(1e-12))
+    g[words, tags + 1] += continues
+    return np.log(g.clip(_LEAST_PROBABILITY))
 
 # %% ../../../nbs/src/learn/targets/answers.ipynb #72f6db8f
 def _within(space: LabelSpace, corpus: Corpus, log_g: np.ndarray) -> np.ndarray:
     log_g = np.where(allowed_tags(space, corpus), log_g, -np.inf)
     return (log_g - np.logaddexp.reduce(log_g, axis=1, keepdims=True)).astype(np.float32)
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #66df7ff8
+# %% ../../../nbs/src/learn/targets/answers.ipynb #faeb3e32
 def _one_by_one(log_p: np.ndarray) -> Iterator[np.ndarray]:
-    "From a teacher's columns to O, B and I for each of its types."
+    "For each of a teacher's types, the log-probabilities of O, B and I, given that no later type applies."
     for end in range(3, log_p.shape[1] + 1, 2):
         own = np.column_stack([np.logaddexp.reduce(log_p[:, : end - 2], axis=1), log_p[:, end - 2 : end]])
         yield own - np.logaddexp.reduce(own, axis=1, keepdims=True)
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #2a674403
-_TIMES = 3  # chosen by judgement
+# %% ../../../nbs/src/learn/targets/answers.ipynb #4643d3af
+_TIMES = 3  # how often an epoch reads the answers; chosen by judgement
 
 
 def answered(targets: Targets, trainer: Trainer, teachers: Sequence[Teacher]) -> Targets:
@@ -69,33 +82,39 @@ def answered(targets: Targets, trainer: Trainer, teachers: Sequence[Teacher]) ->
         times.append(before if names.isdisjoint(corpus.types) else max(before, _TIMES))
     return replace(targets, rows=rows, repeats=times, keep_last=True)
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #25c9d1e3
+# %% ../../../nbs/src/learn/targets/answers.ipynb #302d7e14
 def _holding(space: LabelSpace, names: Collection[str]) -> list[bool]:
     "For each tag, whether it has one of the types `names`."
-    return [False] + [not set(label).isdisjoint(names) for label in space.labels for _ in "BI"]
+    holds = [False]  # for O
+    for label in space.labels:
+        has_one = not set(label).isdisjoint(names)
+        holds += [has_one, has_one]  # for its B tag and its I tag
+    return holds
 
 
 def old_belief(targets: Targets, trainer: Trainer, teachers: Sequence[Teacher]) -> Targets:
     space = trainer.plan.data.space
     new = set(space.types).difference(*(teacher.types for teacher in teachers))
     rows = [belief(space, corpus.relabel({}), teachers) for corpus in targets.corpora]
-    return replace(
-        targets, rows=[np.where(_holding(space, new), np.float32(-np.inf), block) for block in rows]
-    )
+    is_new_tag = _holding(space, new)
+    return replace(targets, rows=[np.where(is_new_tag, np.float32(-np.inf), block) for block in rows])
 
-# %% ../../../nbs/src/learn/targets/answers.ipynb #e130b862
+# %% ../../../nbs/src/learn/targets/answers.ipynb #169d867a
 # Both chosen by judgement.
-_PLAIN_SENTENCES = 1500  # that are kept whatever they hold
+_PLAIN_SENTENCES = 1500  # the number that are kept even without a possible mention
 _POSSIBLE = 1e-3  # the probability from which a word may be in a mention
 
 
 def thinned(targets: Targets, trainer: Trainer, teachers: Sequence[Teacher]) -> Targets:
     holds = _holding(trainer.plan.data.space, trainer.plan.data.selected)
-    corpora, rows = list(targets.corpora), list(targets.rows)
+    corpora = list(targets.corpora)
+    rows = list(targets.rows)
     for i, corpus in enumerate(corpora):
         if not corpus.types:
-            owners = np.arange(len(corpus)).repeat([len(sentence.words) for sentence in corpus])
+            lengths = [len(sentence.words) for sentence in corpus]
+            owners = np.arange(len(corpus)).repeat(lengths)  # the index of each word's sentence
             possible = owners[np.exp(rows[i][:, holds]).sum(1) > _POSSIBLE]
             kept = np.union1d(possible, np.arange(min(_PLAIN_SENTENCES, len(corpus))))
-            corpora[i], rows[i] = corpus.select(kept), rows[i][np.isin(owners, kept)]
+            corpora[i] = corpus.select(kept)
+            rows[i] = rows[i][np.isin(owners, kept)]
     return replace(targets, corpora=corpora, rows=rows)

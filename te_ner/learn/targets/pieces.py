@@ -18,7 +18,7 @@ from ..fit.trainer import Targets, Trainer
 from .belief import Teacher
 from ...model.networks.windows import Window, Windower
 
-# %% ../../../nbs/src/learn/targets/pieces.ipynb #43dba33a
+# %% ../../../nbs/src/learn/targets/pieces.ipynb #32006036
 # Both were chosen by judgement.
 _JOINED_PART = 5  # one text in so many is joined with others
 _GROUP = 5  # texts that become one
@@ -26,7 +26,8 @@ _GROUP = 5  # texts that become one
 
 def partly_joined(texts: Sequence[Sentence]) -> list[Sentence]:
     "The same words in the same order."
-    end = len(texts) // (_JOINED_PART * _GROUP) * _GROUP
+    groups = len(texts) // (_JOINED_PART * _GROUP)
+    end = groups * _GROUP
     joined = []
     for start in range(0, end, _GROUP):
         words = chain.from_iterable(map(plain_tokens, texts[start : start + _GROUP]))

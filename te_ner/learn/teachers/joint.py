@@ -34,7 +34,7 @@ def unsearched_costs(space: LabelSpace, types: Sequence[str]) -> np.ndarray:
         costs += [cost, cost]  # for its B tag and its I tag
     return np.array(costs, np.float32)
 
-# %% ../../../nbs/src/learn/teachers/joint.ipynb #d5ff7934
+# %% ../../../nbs/src/learn/teachers/joint.ipynb #a51670d5
 _OTHER_SEED = 7919  # an arbitrary offset
 
 
@@ -43,11 +43,8 @@ def joint_teacher(trainer: Trainer, types: Types, earlier: Sequence[Teacher] = (
     auto, space = plan.settings.auto, plan.data.space
     labelled = [corpus for corpus in plan.data.merged if corpus.types]
     targets = replace(Targets.allowed(space, labelled), repeats=repeats(labelled, auto.share))
-    loss = (
-        SequenceLoss(costs=unsearched_costs(space, unsearched(plan.data)))
-        if auto.sequences
-        else marginal_loss
-    )
+    costs = unsearched_costs(space, unsearched(plan.data))
+    loss = SequenceLoss(costs=costs) if auto.sequences else marginal_loss
     make = partial(new_head, trainer.encoder, plan)
     return trainer.fit("Joint teacher", make, targets, loss, plan.joint, offset=_OTHER_SEED)
 

@@ -52,7 +52,7 @@ def cloze(pretrained: Pretrained, sentence: Sentence, span: Span) -> Window:
     end = [*literal("<mask> ,"), *mention, *literal("Ġis </s>")]
     return Window((*start, *end), (len(start), len(start) + 1), range(1))
 
-# %% ../../../nbs/src/model/language_model/cloze.ipynb #8db1501d
+# %% ../../../nbs/src/model/language_model/cloze.ipynb #61499702
 class LanguageModel(FrozenEncoder):
     "RoBERTa, as an encoder of clozes."
 
@@ -68,7 +68,8 @@ class LanguageModel(FrozenEncoder):
 
     @torch.no_grad()
     def encode(self, windows: Sequence[Window]) -> list[np.ndarray]:
-        masks, head = [window.edges[0] for window in windows], self._fast.lm_head
+        masks = [window.edges[0] for window in windows]
+        head = self._fast.lm_head
         with using(self.device):
             ids = torch.tensor([window.ids for window in windows], device=self.device)
             last = self._fast.base_model(input_ids=ids).last_hidden_state[range(len(windows)), masks]

@@ -41,7 +41,7 @@ def labels_of(name: str, tags: Sequence[str]) -> list[tuple[str, ...]]:
     "The labels of the classifier `name`, whose outputs are `tags`."
     return sorted({(kind,) for _, kind in map(parse_tag, standard_tags(name, tags)) if kind})
 
-# %% ../../../nbs/src/model/networks/by_word.ipynb #b27f116a
+# %% ../../../nbs/src/model/networks/by_word.ipynb #a6f06608
 @lru_cache(64)
 def _sums(tags: tuple[str, ...], labels: tuple[tuple[str, ...], ...], positions: str) -> np.ndarray:
     "A matrix of tags by labels, which is true where a tag has that label and one of `positions`."
@@ -54,7 +54,8 @@ def _sums(tags: tuple[str, ...], labels: tuple[tuple[str, ...], ...], positions:
 
 def as_bio(p: np.ndarray, tags: Sequence[str], space: LabelSpace) -> np.ndarray:
     "From one sentence's probabilities for `tags` to probabilities for the tags of `space`."
-    tags, labels = tuple(tags), tuple(space.labels)
+    tags = tuple(tags)
+    labels = tuple(space.labels)
     is_open = p @ _sums(tags, labels, "BI")
     goes_on = p @ _sums(tags, labels, "IE")
     total = p @ _sums(tags, labels, "BSIE")

@@ -65,8 +65,10 @@ def _weights_hash(model: nn.Module, settings: tuple[Any, ...]) -> str:
             digest.update(weight.cpu().contiguous().numpy().data)
     return digest.hexdigest()[:24]
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #f24f1c3f
-_SHARES, _SMALL_JOB = 8, 200  # the latter in windows; both chosen by judgement
+# %% ../../../nbs/src/model/networks/encoder.ipynb #eb9c947b
+# Both were chosen by judgement.
+_SHARES = 8  # the parts into which a job is divided
+_SMALL_JOB = 200  # windows, up to which a job is not divided
 
 
 def _shares(windows: Sequence[Window]) -> dict[int, list[Window]]:
@@ -92,7 +94,7 @@ def _fill(
                 bar.update(len(window.ids))
             cache.flush()
 
-# %% ../../../nbs/src/model/networks/encoder.ipynb #c49259cb
+# %% ../../../nbs/src/model/networks/encoder.ipynb #2090279f
 class Encoder:
     "Gives each word of a window a vector."
 
@@ -101,7 +103,8 @@ class Encoder:
     ) -> None:
         self.pretrained, self.device, self.windower = pretrained, device, pretrained.windower
         self.layers = tuple(layers or middle_layers(pretrained.config.num_hidden_layers))
-        self.model, self.width = self._load().eval(), pretrained.config.hidden_size
+        self.model = self._load().eval()
+        self.width = pretrained.config.hidden_size
         self.run_in(fast_dtype(device))
 
     def run_in(self, dtype: torch.dtype) -> None:

@@ -39,8 +39,10 @@ def _dropout(x: Tensor, rate: float, training: bool) -> Tensor:
     pool = (torch.rand(_POOL, x.shape[1], device=x.device) >= rate).to(x.dtype) / (1 - rate)
     return x * pool[torch.randint(_POOL, (len(x),), device=x.device)]
 
-# %% ../../../nbs/src/model/networks/frozen.ipynb #9e5f811e
-_INPUT_DROPOUT, _DROPOUT = 0.4, 0.2  # like the width and the reaches, chosen by judgement
+# %% ../../../nbs/src/model/networks/frozen.ipynb #1d526246
+# Like the width and the reaches, both were chosen by judgement.
+_INPUT_DROPOUT = 0.4  # on the encoder's vectors
+_DROPOUT = 0.2  # inside the head
 
 
 class Head(nn.Module):

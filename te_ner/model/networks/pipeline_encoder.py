@@ -20,7 +20,7 @@ from .pipeline import Pipeline, PipelineWindower
 from .pretrained import Pretrained
 from .windows import Window
 
-# %% ../../../nbs/src/model/networks/pipeline_encoder.ipynb #b36d9b6b
+# %% ../../../nbs/src/model/networks/pipeline_encoder.ipynb #e24e204c
 class PipelineEncoder(FrozenEncoder):
     "Each word's vector ends with the pipeline's tag, one-hot."
 
@@ -32,7 +32,8 @@ class PipelineEncoder(FrozenEncoder):
         layers: Sequence[int] | None = None,
     ) -> None:
         super().__init__(pretrained, device, layers)
-        self.pipeline, self.windower = pipeline, PipelineWindower(pretrained.windower, pipeline)
+        self.pipeline = pipeline
+        self.windower = PipelineWindower(pretrained.windower, pipeline)
         self.width += len(pipeline.space)
 
     def vectors(self, windows: Sequence[Window]) -> list[np.ndarray]:

@@ -34,12 +34,13 @@ def tagger_in(model: StrPath) -> str | None:
             return str(folder / COMPONENT)
     return None
 
-# %% ../../../nbs/src/model/networks/pipeline_names.ipynb #90a06c61
+# %% ../../../nbs/src/model/networks/pipeline_names.ipynb #5de000a2
 def open_pipeline(model: str) -> Any:
     "The pipeline that `model` names."
     from te_ner.model.networks.hub import loading
 
-    spacy, name = need_spacy(f"the model {model}"), model.removeprefix(PREFIX)
+    spacy = need_spacy(f"the model {model}")
+    name = model.removeprefix(PREFIX)
     if not name or not (Path(name).exists() or spacy.util.is_package(name)):
         cause = "it is no installed pipeline and no folder"
         if re.fullmatch(r"\w+", name):

@@ -22,7 +22,7 @@ def word_rows(starts: np.ndarray, batch: Iterable[int]) -> np.ndarray:
     "The rows of the words that the windows in `batch` own, given where each window's rows start."
     return np.concatenate([np.arange(starts[i], starts[i + 1]) for i in batch])
 
-# %% ../../../nbs/src/model/networks/scorer.ipynb #87f559d7
+# %% ../../../nbs/src/model/networks/scorer.ipynb #7d3b3f03
 class Scorer:
     "Scores the tags of `space` for each word."
 
@@ -64,7 +64,8 @@ class Scorer:
             return np.empty((0, len(self.space)), np.float32)
         blocks = {}  # by the window's index
         for batch in equal_batches(windows, self.pieces_at_once):
-            rows, done = self.score_batch([windows[i] for i in batch]), 0
+            rows = self.score_batch([windows[i] for i in batch])
+            done = 0
             for i in batch:
                 blocks[i] = rows[done : done + len(windows[i].own)]
                 done += len(windows[i].own)

@@ -88,11 +88,12 @@ def _write_heads(network: Any, path: Path) -> None:
     heads = deepcopy(network, left_out).cpu()
     _trace(_Graph(heads, run), inputs, ["log_probs"], 1, path)
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #3db42e04
+# %% ../../../nbs/src/model/onnx/export.ipynb #95c6301e
 class _Smoothed(nn.Module):
     def __init__(self, linear: nn.Linear, factors: Tensor) -> None:
         super().__init__()
-        self.linear, self.inverse = linear, nn.Buffer(1 / factors)
+        self.linear = linear
+        self.inverse = nn.Buffer(1 / factors)
         linear.weight.data *= factors
 
     def forward(self, x: Tensor) -> Tensor:
@@ -134,7 +135,8 @@ def _smooth(model: nn.Module, windows: Sequence[Window]) -> None:
             factors = (peaks[layer] / usual).clamp(min=1) ** _STRENGTH
             model.set_submodule(name, _Smoothed(layer, factors))
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #0b1db209
+# %% ../../../nbs/src/model/onnx/export.ipynb #c96b62c0
+_SMOOTHING_SENTENCES = 24  # of the bundled corpus, on which activations are measured; chosen by judgement
 _LARGEST_FILE = 1.8e9  # bytes of weights; a protobuf file holds 2 GB in all
 
 
@@ -157,7 +159,7 @@ def _quantise(source: Path, target: Path, bits: int) -> None:
 def _weight_bits() -> int:
     return 7 if torch.cpu._is_avx2_supported() and not torch.cpu._is_vnni_supported() else 8
 
-# %% ../../../nbs/src/model/onnx/export.ipynb #b1adbd6d
+# %% ../../../nbs/src/model/onnx/export.ipynb #ab4dd540
 def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     "Write the graphs and the tokenizer. Returns what loading needs besides them."
     if network.exported:
@@ -171,7 +173,7 @@ def export(network: Any, folder: Path, int8: bool) -> dict[str, Any]:
     model = deepcopy(base.model).cpu().eval()
     bits = _weight_bits() if int8 else 32
     if int8:
-        _smooth(model, network.windower(toy_split().full.sentences[:24]))
+        _smooth(model, network.windower(toy_split().full.sentences[:_SMOOTHING_SENTENCES]))
     with _without_logs(), tempfile.TemporaryDirectory(dir=folder) as scratch:
         model.set_attn_implementation("eager")  # the fused call traces to a slower graph
         exact = Path(scratch if int8 else folder, ENCODER)

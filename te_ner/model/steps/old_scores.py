@@ -33,7 +33,7 @@ def _with_old_scores(space: LabelSpace, becomes: Mapping[Label, set[str]], old: 
         span = replace(span, score=min(scores.values()))
     return with_scores(span, scores)
 
-# %% ../../../nbs/src/model/steps/old_scores.ipynb #2ad770d9
+# %% ../../../nbs/src/model/steps/old_scores.ipynb #f1bec3de
 @dataclass(frozen=True)
 class OldScores(MentionStep):
     "Gives a mention that the old model finds too the score that it had."
@@ -70,5 +70,6 @@ class OldScores(MentionStep):
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        splitter, steps = Splitter(**fields["splitter"]), load_steps(fields["steps"])
+        splitter = Splitter(**fields["splitter"])
+        steps = load_steps(fields["steps"])
         return cls(fields["labels"], fields["becomes"], splitter, steps)

@@ -18,7 +18,7 @@ from ...model.tagger import Tagger
 from ...support.display import some
 from ...taxonomy import Taxonomy, check_corpus_key
 
-# %% ../../../nbs/src/report/compare/types.ipynb #473cd2d3
+# %% ../../../nbs/src/report/compare/types.ipynb #72f8f9fc
 Becomes = Mapping[str, Sequence[str]]
 
 
@@ -27,7 +27,8 @@ def _renamed(models: Sequence[Tagger], taxonomy: Taxonomy) -> list[dict[str, str
     foreign = [model for model in models if not model.corpora]
     own_rules = [model.taxonomy.model for model in models if model.taxonomy.model]
     rules: Mapping[str, Any] = taxonomy.model or (own_rules[0] if own_rules else {})
-    rename, ignore = rules.get("rename", {}), rules.get("ignore", ())
+    rename = rules.get("rename", {})
+    ignore = rules.get("ignore", ())
     known = {*rename.values(), *(name for model in models for name in model.types)}
     unknown = [name for name in (*rename, *ignore) if name not in known]
     if taxonomy.model and unknown:

@@ -21,7 +21,7 @@ from ...errors import InputError, Origin
 from .lines import StrPath
 from .staging import staging
 
-# %% ../../../nbs/src/support/files/output.ipynb #be049a79
+# %% ../../../nbs/src/support/files/output.ipynb #370a4381
 @contextmanager
 def explaining(place: StrPath, action: str = "cannot write it", remedy: str = "") -> Iterator[None]:
     "A block whose failures to write are raised as an `OSError` about `place`."
@@ -31,9 +31,11 @@ def explaining(place: StrPath, action: str = "cannot write it", remedy: str = ""
         if isinstance(error, OSError) and error.errno:
             number, cause = error.errno, error.strerror
         elif rust := re.search(r"\(os error (\d+)\)", str(error)):
-            number, cause = int(rust[1]), os.strerror(int(rust[1]))
+            number = int(rust[1])
+            cause = os.strerror(int(rust[1]))
         elif isinstance(error, OSError):
-            number, cause = 0, str(error)
+            number = 0
+            cause = str(error)
         else:
             raise
         message = f"{action} ({cause}). {remedy}" if remedy else f"{action} ({cause})"

@@ -38,7 +38,7 @@ def neighbour_means(states: np.ndarray, among: np.ndarray, values: np.ndarray) -
         means[at : at + _BLOCK] = values[np.argpartition(distances, count - 1)[:, :count]].mean(1)
     return means
 
-# %% ../../../../nbs/src/learn/teachers/language_model/prior.ipynb #3d8d72da
+# %% ../../../../nbs/src/learn/teachers/language_model/prior.ipynb #9950424d
 THRESHOLD = -3.6  # on a mention's mean score
 USUAL_SHARE = 0.05  # the share of its parent for which that threshold is right
 STEP = 0.35  # the part of Bayes' correction that is applied
@@ -58,10 +58,13 @@ class NamePrior:
         return neighbour_means(states, self.states, self.scores) + self.offset
 
 
+_SHARE_RANGE = (0.01, 0.9)  # keeps the estimated share's log-odds moderate; chosen by judgement
+
+
 def name_prior(model: LanguageModel, states: np.ndarray, description: str) -> NamePrior:
     "`states` are a fair sample of the mentions that may have the type. There is at least one."
     sample = states[:: 1 + len(states) // MOST_MENTIONS]
     scores = name_scores(model, sample, description)
-    share = np.mean(neighbour_means(sample, sample, scores) > THRESHOLD).clip(0.01, 0.9)
+    share = np.mean(neighbour_means(sample, sample, scores) > THRESHOLD).clip(*_SHARE_RANGE)
     correction = STEP * (logit(share) - logit(USUAL_SHARE))
     return NamePrior(sample, scores, offset=float(correction - THRESHOLD))

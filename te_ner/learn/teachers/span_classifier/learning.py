@@ -28,10 +28,11 @@ from te_ner.learn.teachers.span_classifier.spans import (
 )
 from .words import CUES, Words, joined
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #924f32f1
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #d9eb8d29
 _VECTOR_SPREADS = [1, 0, 0.5, 0.5, 0.5, 0.5, 1]  # one for each role
 _CUE_SPREAD = 0.6
-_BIAS_MEAN, _BIAS_SPREAD = -5, 5  # nearly all spans are not mentions
+_BIAS_MEAN = -5  # nearly all spans are not mentions
+_BIAS_SPREAD = 5
 _OLD_MODEL_WEIGHT = 4  # of an old model that knows the type, before any answer
 RAISE = 1.5  # the bonus of every prediction, in log-odds
 _MARKED_BONUS = 1
@@ -133,15 +134,20 @@ def refit(
     names = {name_at(s, x.start, x.end): s.mention(x) for s in answers.sentences for x in s.spans}
     return SpanClassifier(fitted.x.astype(np.float32), names)
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #75de4025
-RANDOM_TEXTS = 400  # how many to give as `unselected`; chosen by judgement
+# %% ../../../../nbs/src/learn/teachers/span_classifier/learning.ipynb #a0ab84f2
+# All were chosen by judgement.
+RANDOM_TEXTS = 400  # how many to give as `unselected`
+_FIRST_PART = 8  # the first round reads one random text in so many
+_FIRST_STEPS = 20  # of the optimiser, in the first round
+_LATER_ROUNDS = 2
+_LATER_STEPS = 15  # in each later round
 
 
 def learn(name: str, answers: Words, hints: Words, unselected: Words) -> SpanClassifier:
-    few = unselected.select(range(len(unselected.sentences) // 8))
-    classifier = refit(name, answers, hints, few, None, steps=20)
-    for _ in range(2):
-        classifier = refit(name, answers, hints, unselected, classifier, steps=15)
+    few = unselected.select(range(len(unselected.sentences) // _FIRST_PART))
+    classifier = refit(name, answers, hints, few, None, steps=_FIRST_STEPS)
+    for _ in range(_LATER_ROUNDS):
+        classifier = refit(name, answers, hints, unselected, classifier, steps=_LATER_STEPS)
     return classifier
 
 

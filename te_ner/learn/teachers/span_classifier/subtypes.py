@@ -19,8 +19,10 @@ from ..language_model.prior import NamePrior, features
 from .spans import Find
 from .words import Words
 
-# %% ../../../../nbs/src/learn/teachers/span_classifier/subtypes.ipynb #10ba63c1
-_BIAS_SPREAD, _SLOPE_SPREAD, _STATE_SPREAD = 0.5, 0.3, 2.5
+# %% ../../../../nbs/src/learn/teachers/span_classifier/subtypes.ipynb #5e8438eb
+_BIAS_SPREAD = 0.5
+_SLOPE_SPREAD = 0.3
+_STATE_SPREAD = 2.5
 _NO_NAME = -2.0  # n0: about one mention in eight
 
 
