@@ -83,7 +83,7 @@ def _in_brief(findings: Sequence[Finding], hint: str = "") -> str:
         lines.append(f"In all: {counts}{hint}")
     return "\n".join(lines)
 
-# %% ../../nbs/src/data/formats.ipynb #21d6c48d
+# %% ../../nbs/src/data/formats.ipynb #d219373b
 @collector_paused()
 def read_corpus(
     path: "StrPath | Dataset",  # a file (perhaps .gz), a folder of documents, hf://OWNER/NAME or a data set
@@ -91,7 +91,7 @@ def read_corpus(
     scheme: str = "auto",  # "io" reads each tag as a whole type name, even one like E-mail
     format: str = "auto",  # such as "conll", "csv", "label-studio" or "brat"; by default it is recognised
     nested: str = "refuse",  # what to do with spans that overlap: "refuse", "longest" or "shortest"
-    text_column: str | None = None,  # the column or field with the text or the words
+    text_column: str | None = None,
     tag_column: str | None = None,  # the column with the tags
 ) -> Corpus:
     "Read an annotated corpus. Anything repaired or left out gets a warning, and is listed in `repairs`."

@@ -124,7 +124,7 @@ def _check_method(method: str, has_old_model: bool, has_text: bool, adds_names: 
     if adds_names and method != "auto":
         raise InputError(f"{method} cannot learn a type from its name; leave out --method")
 
-# %% ../../nbs/src/learn/expand.ipynb #7d18201a
+# %% ../../nbs/src/learn/expand.ipynb #781f0378
 def expand(
     corpora: Corpus | Sequence[Corpus] = (),  # oldest first
     taxonomy: Taxonomy | None = None,  # without one, types with different names are disjoint
@@ -137,7 +137,7 @@ def expand(
     epochs: int | None = None,
     lr: float | None = None,
     batch_size: int | None = None,
-    device: str | None = None,  # such as "cpu" or "cuda:1"; by default CUDA if it is there
+    device: str | None = None,
     progress: bool = True,
     from_model: Tagger | StrPath | None = None,  # for the old types: a tagger, or any token classifier
     unlabelled: Iterable[str | Sequence[str] | Sentence] | None = None,  # texts for the teachers to label

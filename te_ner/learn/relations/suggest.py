@@ -90,7 +90,7 @@ def _twins(data: Data, draft: Draft) -> Iterator[str]:
         if frozenset(pair) not in settled:
             yield f"{cause}, but nothing shows that they are related."
 
-# %% ../../../nbs/src/learn/relations/suggest.ipynb #d67425f3
+# %% ../../../nbs/src/learn/relations/suggest.ipynb #f8fcebd2
 def suggest_taxonomy(
     corpora: Corpus | Sequence[Corpus],  # oldest first
     taxonomy: Taxonomy | None = None,  # what is known already; it is kept
@@ -98,7 +98,7 @@ def suggest_taxonomy(
     from_model: Tagger | StrPath | None = None,  # for the old types: a tagger, or any token classifier
     encoder: StrPath | None = None,  # a Hub id or a folder; by default from_model's, or else bert-base-cased
     seed: int = 0,
-    device: str | None = None,  # such as "cpu" or "cuda:1"; by default CUDA if it is there
+    device: str | None = None,
     progress: bool = True,
 ) -> Suggestion:
     "Draft a taxonomy from the data: find which types are the same, which are subtypes and which overlap."
