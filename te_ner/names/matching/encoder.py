@@ -22,13 +22,14 @@ from ...model.networks.hub import loading, locate
 from .lexicon import sample_of_words
 from ...support.files import StrPath
 
-# %% ../../../nbs/src/names/matching/encoder.ipynb #63f13189
+# %% ../../../nbs/src/names/matching/encoder.ipynb #8c844b7a
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _ADVICE = "To group names without an encoder, use --encoder none, or encoder=None"
 
 
 def _folder(name: str) -> Path:
+    "The folder with the encoder's files, which are downloaded if need be."
     if Path(name).is_dir():
         return Path(name)
     with loading(name, _ADVICE):
@@ -42,11 +43,12 @@ def _folder(name: str) -> Path:
     with loading(name, _ADVICE):
         return Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=offline))
 
-# %% ../../../nbs/src/names/matching/encoder.ipynb #933b8588
-MOST_PIECES = 64  # of a text; the rest of a longer one is compared by its spelling alone
+# %% ../../../nbs/src/names/matching/encoder.ipynb #05539bad
+MOST_PIECES = 64  # of a text, chosen by judgement; the rest of a longer one is compared by its spelling alone
 
 
 def _gelu(x: np.ndarray) -> np.ndarray:
+    "The tanh approximation of GELU. Its constants are sqrt(2 / π), and 0.044715 times that."
     return 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x)))
 
 
@@ -96,11 +98,12 @@ class Bert:
             x = self._norm(x + self._linear(inner, f"{layer}.output.dense"), f"{layer}.output")
         return x.reshape(count, length, -1).mean(1)
 
-# %% ../../../nbs/src/names/matching/encoder.ipynb #5f86ec10
-BATCH_PIECES = 384  # so that a batch's states stay in the processor's cache
+# %% ../../../nbs/src/names/matching/encoder.ipynb #ee23d724
+BATCH_PIECES = 384  # chosen by judgement, so that a batch's states stay in the processor's cache
 
 
 def _pooled(network: Bert, texts: Sequence[str]) -> np.ndarray:
+    "The mean state of each text."
     pieces = [network.tokenizer.encode(text).ids for text in texts]
     vectors = np.empty((len(texts), network.config["hidden_size"]), np.float32)
     order = sorted(range(len(texts)), key=lambda k: len(pieces[k]))
@@ -110,8 +113,8 @@ def _pooled(network: Bert, texts: Sequence[str]) -> np.ndarray:
             vectors[batch] = network.mean_states(np.array([pieces[k] for k in batch]))
     return vectors
 
-# %% ../../../nbs/src/names/matching/encoder.ipynb #56f7db9c
-CHUNK = 20_000  # texts that are held as word pieces at one time
+# %% ../../../nbs/src/names/matching/encoder.ipynb #7796d116
+CHUNK = 20_000  # texts that are held as word pieces at one time; chosen by judgement
 
 
 @cache
@@ -127,7 +130,8 @@ class Encoder:
     "Unit vectors of texts. The network is loaded when it is first needed."
 
     def __init__(self, name: str, known: dict[str, np.ndarray] | None = None) -> None:
-        self.name, self.known = name, known or {}
+        self.name = name
+        self.known = known or {}  # the vector of each text so far
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         "A row for each text. That of the empty text is zero."
@@ -143,7 +147,7 @@ class Encoder:
 
 
 def named_encoder(name: StrPath | None) -> Encoder | None:
-    "A folder is remembered by its whole path, so that a saved model finds it from anywhere."
+    "The encoder that an option names. A folder keeps its whole path, so a saved model finds it anywhere."
     if name is None or name == "none":
         return None
     return Encoder(str(Path(name).resolve()) if Path(name).is_dir() else str(name))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STEPS', 'CLEAR', 'FIRM', 'case_of', 'grouped', 'Families']
 
-# %% ../../../nbs/src/names/matching/families.ipynb #5827740b
+# %% ../../../nbs/src/names/matching/families.ipynb #04b4eb01
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -17,6 +17,7 @@ from ..doubts import doubts
 from ..files.drawing import spell_out
 from .candidates import fold
 from te_ner.names.matching.confidence import (
+    MOST_SURE,
     Outcome,
     confidence,
     exclusive_share,
@@ -31,20 +32,20 @@ from .judging import SURE, Case, Verdict, by_key, decide
 from .merging import known_families
 from .root import Root
 from .scoring import SWAP_COST, root_of
-from .variation import ACRONYM, BY_LETTERS, Encoded, Variation, mutations
+from .variation import ACRONYM, BY_LETTERS, REORDER, Encoded, Variation, mutations
 from .weights import Weights, default_weights, probabilities
 from ..method import Forest, Names
 from ...support.progress import progress_bar
 
-# %% ../../../nbs/src/names/matching/families.ipynb #0d4dea5c
+# %% ../../../nbs/src/names/matching/families.ipynb #540df984
 STEPS = 6  # that the progress bar shows
 
 
 def case_of(
     names: Names,
     encoder: Encoder | None,
-    fitted: Variation | None = None,
-    step: Callable[[], Any] = lambda: None,
+    fitted: Variation | None = None,  # a saved model's, when attaching
+    step: Callable[[], Any] = lambda: None,  # advances the progress bar
 ) -> Case:
     "Everything about a list that does not depend on the weights."
     keyed, key = by_key(names)
@@ -54,8 +55,32 @@ def case_of(
     step()
     return case
 
-# %% ../../../nbs/src/names/matching/families.ipynb #1f63a31c
-CLEAR = 2 / 3  # a name stays with a family that fits it twice as well as those that contradict it
+# %% ../../../nbs/src/names/matching/families.ipynb #d2967d37
+# Bounds on the chance that two spellings of one key are one entity. Both were chosen by judgement.
+_LEAST_ALIKE = 0.5
+_LEAST_WITH_EVIDENCE = 0.99
+
+
+def _alike(case: Case, family: np.ndarray, share: float, weights: Weights) -> np.ndarray:
+    "For each name, the chance that its other spellings are the same entity."
+    alike = probabilities(namesake_features(case, family, share), weights["namesakes"])
+    alike = alike.clip(_LEAST_ALIKE, MOST_SURE)
+    for values in case.names.evidence:  # all the spellings of a name have its value
+        alike[values >= 0] = alike[values >= 0].clip(min=_LEAST_WITH_EVIDENCE)
+    return alike
+
+# %% ../../../nbs/src/names/matching/families.ipynb #5e4ee8c2
+def _doubts(case: Case, found: Outcome, sure: np.ndarray) -> list[tuple[int, int]]:
+    family = found.family
+    xs, ys = case.pairs
+    labelled = np.isin(family, family[case.names.entity_ids >= 0])
+    closed = (labelled[xs] & labelled[ys]) | case.same_key
+    spellings = 1 + np.bincount([k for k, _ in case.names.aliases], minlength=len(family))
+    sizes = spellings + np.log(case.names.counts / spellings).clip(min=0)
+    return doubts(found, sure, sizes, open_pairs=~closed, open_edges=case.key != case.key[found.parent])
+
+# %% ../../../nbs/src/names/matching/families.ipynb #4f4293af
+CLEAR = 2 / 3  # the exclusive share that a name needs to stay in its family; chosen by judgement
 FIRM = 0.75  # the chance of an edge that is never undone; undoing those too costs F1 on the development lists
 
 
@@ -63,40 +88,32 @@ def grouped(
     case: Case,
     weights: Weights,
     strictness: float,
-    settled: np.ndarray,  # the names that are in a saved model
-    learned: tuple[np.ndarray, float] | None = None,
+    settled: np.ndarray,  # marks the names that are in a saved model
+    learned: tuple[np.ndarray, float] | None = None,  # that model's `agreement` and `same_key`
 ) -> tuple[Verdict, Forest]:
+    "The verdict on the pairs of a case, and its final grouping."
     bar = strictness / 2  # a step of 2 is a factor of e in the odds
     verdict, family, share = decide(case, weights["pairs"], bar, learned)
-    case, core = case.heeding(), case.comparison.core[case.key]
-    fixed = np.isin(family, family[case.answered[0][case.same]]) | (case.names.entity_ids >= 0)
+    case = case.with_answers()
+    core = case.comparison.core[case.key]
+    joined_by_yes = np.isin(family, family[case.answered[0][case.same]])
+    fixed = joined_by_yes | (case.names.entity_ids >= 0)
     while True:
         found = outcome(case, verdict, family, settled)
-        part = exclusive_share(case, verdict, found)
-        sure = confidence(case, found, part, share, weights)
-        weak = (sure < expit(min(bar, 0))) & (expit(found.to(found.parent, SURE)) < FIRM)
-        leaves = leaving(found.parent, (weak | (part < CLEAR)) & (core != core[found.parent]), fixed)
+        exclusive = exclusive_share(case, verdict, found)
+        sure = confidence(case, found, exclusive, share, weights)
+        unlikely = (sure < expit(min(bar, 0))) & (expit(found.to(found.parent, SURE)) < FIRM)
+        weak = (unlikely | (exclusive < CLEAR)) & (core != core[found.parent])
+        leaves = leaving(found.parent, weak, fixed)
         if not leaves.any():
             break
         family = regrouped(case, verdict, family, leaves, bar)
-    alike = probabilities(namesake_features(case, family, share), weights["namesakes"]).clip(0.5, 0.999)
-    for values in case.names.evidence:  # spellings of one name share this value, as few namesakes do
-        alike[values >= 0] = alike[values >= 0].clip(0.99)
-    guessed = (found.parent >= 0) & (sure < 1)  # a variant may be that of a namesake too
+    alike = _alike(case, family, share, weights)
+    guessed = (found.parent >= 0) & (sure < 1)  # such a variant may be that of a namesake, too
     sure[guessed] = np.minimum(sure, np.sqrt(alike[found.canonical]))[guessed]
     return verdict, Forest(family, found.parent, found.canonical, sure, _doubts(case, found, sure), alike)
 
-# %% ../../../nbs/src/names/matching/families.ipynb #6ad34d0f
-def _doubts(case: Case, found: Outcome, sure: np.ndarray) -> list[tuple[int, int]]:
-    family = found.family
-    xs, ys = case.pairs
-    labelled = np.isin(family, family[case.names.entity_ids >= 0])
-    closed = (labelled[xs] & labelled[ys]) | case.same_key
-    spellings = 1 + np.bincount([k for k, _ in case.names.aliases], minlength=len(family))
-    sizes = spellings + np.log(case.names.counts / spellings).clip(0)  # frequent names matter more
-    return doubts(found, sure, sizes, ~closed, case.key != case.key[found.parent])
-
-# %% ../../../nbs/src/names/matching/families.ipynb #0e60c427
+# %% ../../../nbs/src/names/matching/families.ipynb #3327f05d
 @dataclass(frozen=True, eq=False)
 class Families:
     "The default method, fitted."
@@ -122,7 +139,7 @@ class Families:
         return fitted, forest
 
     def attach(self, names: Names, progress: bool = False, encoder: Encoder | None = None) -> Forest:
-        weights = default_weights() | self.weights  # a whole part that a saved model lacks is today's
+        weights = default_weights() | self.weights  # a regression that a saved model lacks gets the default
         with progress_bar("Attaching", STEPS, "steps", progress) as bar:
             case = case_of(names, encoder, self.variation, bar.update)
             learned = self.agreement, self.same_key
@@ -135,7 +152,7 @@ class Families:
         root = root_of(encoded, known_families(names.entity_ids))
         return [_describe(self, encoded, root, x, y) for x, y in edges]
 
-# %% ../../../nbs/src/names/matching/families.ipynb #317e8a9c
+# %% ../../../nbs/src/names/matching/families.ipynb #8fb1ebae
 def _describe(model: Families, names: Encoded, root: Root, x: int, y: int) -> str:
     if names.keys[x] == names.keys[y]:
         return "the same but for case, accents, punctuation or script"
@@ -145,13 +162,14 @@ def _describe(model: Families, names: Encoded, root: Root, x: int, y: int) -> st
         return "acronym" if names.acronyms[y] else "acronym spelled out"
     if found.channels.argmax() == BY_LETTERS:
         return spell_out(model.variation.whole, names.keys[x], names.keys[y])
-    before, places = names.keys[x].split(), found.matches.place
+    before = names.keys[x].split()
+    places = found.matches.place
     edits = [f"-{word}" for place, word in enumerate(before) if place not in places]
     for place, word in zip(places, names.keys[y].split()):
-        if place < 0 or before[place] != word:
-            edits.append(
-                f"+{word}" if place < 0 else spell_out(model.variation.spelling, before[place], word)
-            )
-    if found.choices[2, 0, 0]:
+        if place < 0:
+            edits.append(f"+{word}")
+        elif before[place] != word:
+            edits.append(spell_out(model.variation.spelling, before[place], word))
+    if found.choices[REORDER, 0, 0]:
         edits.append("reordered")
     return ", ".join(edits)

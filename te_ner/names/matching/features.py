@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEANING_OF_ACRONYM', 'bare', 'core', 'Comparison', 'compare', 'long_words', 'tabulate']
 
-# %% ../../../nbs/src/names/matching/features.ipynb #6113c5b4
+# %% ../../../nbs/src/names/matching/features.ipynb #c9bcb10c
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ from te_ner.names.matching.differences import (
     surname_tendency,
 )
 from .encoder import Encoder
-from .lexicon import Lexicon, numbered, without_legal_form
+from .lexicon import Lexicon, numbered, without_legal_form, zipf
 from .meaning import cosines, neighbours_in_meaning, vectors_of
 from .scoring import Scores, candidates, root_of, rounds, score_pairs, threshold
 from .variation import Encoded, Variation, starting_variation
@@ -33,53 +33,58 @@ from .words import LEFT_OVER
 from ..method import Names
 from ..phylogeny.compiled import in_chunks, longer
 
-# %% ../../../nbs/src/names/matching/features.ipynb #e609efa9
+# %% ../../../nbs/src/names/matching/features.ipynb #cc7ea526
 def bare(key: str) -> str:
     "A key without its article, with numbers in digits, Jr. and Sr. short, and lone initials run together."
     key = re.sub(r"(?<= )(?:(j)(?:unio|n)|(s)(?:enio|n))r\b", r"\1\2r", key.removeprefix("the "))
-    if re.fullmatch(r"(\D )+\D", key):
+    if re.fullmatch(r"(\D )+\D", key):  # nothing but initials
         return key.replace(" ", "")
     first, *rest = key.split()
     return " ".join([first, *(NUMERALS.get(word, word) for word in rest if word != "the")])
 
-# %% ../../../nbs/src/names/matching/features.ipynb #3241afe1
-def core(name: str, key: str) -> str:
-    plain = without_legal_form(bare(key))
+# %% ../../../nbs/src/names/matching/features.ipynb #7f11fe37
+def core(name: str, bare_key: str) -> str:
+    "A name's bare form without its legal form, and with a surname before a comma moved to the end."
+    plain = without_legal_form(bare_key)
     if is_inverted(name) and " " in plain:
         surname, given = plain.split(" ", 1)
         return f"{given} {surname}"
     return plain
 
-# %% ../../../nbs/src/names/matching/features.ipynb #82f6bb50
-MEANING_OF_ACRONYM = 10.0  # log odds for each unit of cosine, when long forms compete for an acronym
-
-
+# %% ../../../nbs/src/names/matching/features.ipynb #e3bcd09c
 class Comparison(NamedTuple):
     "A list of names with distinct keys, and its scored pairs."
 
     names: Names
-    encoded: Encoded
-    variation: Variation
-    family: np.ndarray  # by the generative model alone
-    bare: np.ndarray  # the first name with each one's bare form
-    core: np.ndarray  # likewise
-    pairs: Pairs
-    scores: Scores
-    vectors: np.ndarray
-    word_vectors: np.ndarray
+    encoded: Encoded  # the same names, as the generative model reads them
+    variation: Variation  # what that model has learned
+    family: np.ndarray  # of each name, by the generative model alone
+    bare: np.ndarray  # for each name, the first name with its bare form
+    core: np.ndarray  # for each name, the first name with its core
+    least_zipf: np.ndarray  # for each name, the Zipf value of its rarest word
+    pairs: Pairs  # the candidates
+    scores: Scores  # of each pair
+    vectors: np.ndarray  # the encoder's, for each name
+    word_vectors: np.ndarray  # and for each word of the vocabulary
+
+# %% ../../../nbs/src/names/matching/features.ipynb #b6dbbc2f
+# The log odds for each unit of cosine, when long forms compete for an acronym. Chosen by judgement.
+MEANING_OF_ACRONYM = 10.0
 
 
 def compare(
     names: Names,
     encoder: Encoder | None,
-    fitted: Variation | None = None,  # when attaching, with the names that need partners
-    placing: np.ndarray | None = None,
-    step: Callable[[], Any] = lambda: None,
+    fitted: Variation | None = None,  # when attaching: the model's own, which is then not learned again
+    placing: np.ndarray | None = None,  # when attaching: the positions of the names that need partners
+    step: Callable[[], Any] = lambda: None,  # advances the progress bar
 ) -> Comparison:
+    "Find the pairs of a list that are worth judging, and score them."
     variation = fitted or starting_variation([fold(name) for name in names.spellings])
     encoded = Encoded(names.spellings, variation, names.aliases)
     vectors = vectors_of(names.spellings, encoded.keys, encoder)
     word_vectors = vectors_of(encoded.words.vocabulary, encoded.words.vocabulary, encoder)
+    least_zipf = encoded.words.least(zipf(encoded.words.vocabulary))
     step()
     everyone = np.arange(len(names.spellings))
     queries = everyone
@@ -90,8 +95,9 @@ def compare(
     variation, family, pairs = rounds(names, encoded, variation, pairs, not fitted, step)
     near = distinct(neighbours_in_meaning(vectors, queries))
     allowed = ~clashing(encoded.keys, near)
-    bares = numbered([bare(key) for key in encoded.keys])
-    cores = numbered([core(name, key) for name, key in zip(names.spellings, encoded.keys)])
+    bare_keys = [bare(key) for key in encoded.keys]
+    bares = numbered(bare_keys)
+    cores = numbered([core(name, key) for name, key in zip(names.spellings, bare_keys)])
     answers = np.array(names.answers, int).reshape(-1, 3)
     pairs = distinct(
         pairs,
@@ -102,73 +108,109 @@ def compare(
     )
     favour = MEANING_OF_ACRONYM * cosines(vectors, *pairs)
     scores = score_pairs(variation, encoded, root_of(encoded, family), pairs, names.counts, favour)
-    return Comparison(names, encoded, variation, family, bares, cores, pairs, scores, vectors, word_vectors)
+    return Comparison(
+        names, encoded, variation, family, bares, cores, least_zipf, pairs, scores, vectors, word_vectors
+    )
 
-# %% ../../../nbs/src/names/matching/features.ipynb #e88220dc
+# %% ../../../nbs/src/names/matching/features.ipynb #9e723d30
 def _behind(pairs: Pairs, values: np.ndarray, size: int) -> np.ndarray:
-    "How far each pair's value is under the best of its names' pairs, for the name whose best is lower."
+    "How far each pair's value is below the best of each of its two names; the smaller of the two gaps."
     best = np.full(size, -np.inf)
     np.maximum.at(best, np.concatenate(pairs), np.tile(values, 2))
     return np.minimum(best[pairs[0]], best[pairs[1]]) - values
 
 
 def _overlap(pairs: Pairs, close: np.ndarray, size: int) -> np.ndarray:
-    "The padded cosine of the two names' sets of other `close` names."
+    "The cosine of the two names' sets of other neighbours, by the `close` pairs. 1 is added to the norm."
     xs, ys = pairs
     graph = csr_array((np.ones(2 * close.sum(), np.float32), both_ways((xs[close], ys[close]))), (size, size))
     degree = graph.sum(1)
-    parts = in_chunks(lambda part: graph[xs[part]].multiply(graph[ys[part]]).sum(1), degree[xs].astype(int))
-    return np.concatenate(parts) / (np.sqrt((degree[xs] - close) * (degree[ys] - close)) + 1)
 
-# %% ../../../nbs/src/names/matching/features.ipynb #a93fa393
+    def in_common(part: slice) -> np.ndarray:
+        return graph[xs[part]].multiply(graph[ys[part]]).sum(1)
+
+    counts = np.concatenate(in_chunks(in_common, degree[xs].astype(int)))
+    return counts / (np.sqrt((degree[xs] - close) * (degree[ys] - close)) + 1)
+
+# %% ../../../nbs/src/names/matching/features.ipynb #d15304a4
+# These were chosen by judgement.
+_TECHNICAL = 6, 7.5  # letters in the mean word, from a list of proper names to one of technical terms
+_PRIOR_WORDS = 100  # that are added to the list, so that a short one stays near 0
+_PRIOR_LETTERS = 5  # in each of those
+
+
 def long_words(names: Encoded) -> float:
-    "0 where words have six letters on average, and 1 from seven and a half. Short lists stay near 0."
+    "From 0 to 1, how far the length of its words marks a list as one of technical terms."
     words = names.words.lengths.sum()
     letters = names.lengths.sum() - (words - len(names.keys))  # without the spaces
-    mean = (letters + 500) / (words + 100)  # padded with 100 words of five letters
-    return float(ramp(mean, 6, 7.5))
+    mean = (letters + _PRIOR_WORDS * _PRIOR_LETTERS) / (words + _PRIOR_WORDS)
+    return float(ramp(mean, *_TECHNICAL))
 
-# %% ../../../nbs/src/names/matching/features.ipynb #7022e507
+# %% ../../../nbs/src/names/matching/features.ipynb #a6fb5d48
+# These were chosen by judgement.
+_DAMPING = 4  # log odds, beyond which a score grows only logarithmically
+_CLOSE = -1  # the damped score above which two names are neighbours
+_KNOWN_NAME = 1, 3  # Zipf values of the rarest word, from an unknown name to a known one
+
+
+def _damped(log_odds: np.ndarray) -> np.ndarray:
+    return _DAMPING * np.arcsinh(log_odds / _DAMPING)
+
+
 class _Context:
+    "What the features need of the whole list."
+
     def __init__(self, comparison: Comparison) -> None:
         names, pairs = comparison.encoded, comparison.pairs
-        words, size = names.words, len(names.keys)
+        size = len(names.keys)
         self.comparison = comparison
-        self.lexicon = Lexicon(words.vocabulary)
+        self.lexicon = Lexicon(names.words.vocabulary)
         self.root = root_of(names, comparison.family)
-        self.aligner = Aligner(comparison.names.spellings, words, names.spelled)
-        self.to_surnames = surname_tendency(words)
+        self.aligner = Aligner(comparison.names.spellings, names.words, names.spelled)
+        self.to_surnames = surname_tendency(names.words)
         self.long_words = long_words(names)
         # For each name:
-        self.known = ramp(words.least(self.lexicon.zipf), 1, 3)
+        self.known = ramp(comparison.least_zipf, *_KNOWN_NAME)
         self.has_vector = np.asarray(comparison.vectors.any(1))
         # For each pair:
         self.cosine = cosines(comparison.vectors, *pairs)
-        self.score = 4 * np.arcsinh((comparison.scores.score - threshold(size, size / 2)) / 4)
+        self.score = _damped(comparison.scores.score - threshold(size, families=size / 2))
         self.behind = np.log1p(_behind(pairs, self.score, size))
-        self.overlap = _overlap(pairs, (self.score > -1) & ~comparison.scores.acronym, size)
+        self.overlap = _overlap(pairs, (self.score > _CLOSE) & ~comparison.scores.acronym, size)
 
-# %% ../../../nbs/src/names/matching/features.ipynb #c37040e8
+# %% ../../../nbs/src/names/matching/features.ipynb #2084fe8c
 def _differences(context: _Context, xs: np.ndarray, ys: np.ndarray) -> tuple[Features, np.ndarray]:
     "The features of the words, and whether the names are spelled alike."
     x, y = context.aligner.sides(context.root, xs, ys)
     lexicon, vectors = context.lexicon, context.comparison.word_vectors
     found = shared(lexicon, x, y) | changed(lexicon, context.comparison.encoded.spelled, x, y, vectors)
     found |= left_over(lexicon, x, y, vectors, context.to_surnames)
-    found["one word"] = x.total(x.place) + y.total(y.place) == 0
+    found["one word"] = x.total(x.place) + y.total(y.place) == 0  # neither name has a word after its first
     found["one word among surnames"] = found["one word"] * context.to_surnames
     far_apart = found["one word"] & (found["edits for each letter"] > 0.5)
     return found, (x.most(x.partner != LEFT_OVER) > 0) & ~far_apart
 
-# %% ../../../nbs/src/names/matching/features.ipynb #fe29c09a
+# %% ../../../nbs/src/names/matching/features.ipynb #6c8a8505
+# These were chosen by judgement.
+_USUAL_COSINE = 0.5  # at which the meaning adds nothing
+_USUAL_LENGTH = 10  # characters of the shorter name, at which the length adds nothing
+_MOST_LENGTH = 25  # and beyond which it adds no more
+_SHORT_LIST = 100  # names in a list that counts as half short
+
+
 def _spelled(
     context: _Context, part: slice, xs: np.ndarray, ys: np.ndarray, differences: Features
 ) -> Features:
-    names, score, cosine = context.comparison.encoded, context.score[part], context.cosine[part] - 0.5
-    letters = np.log(np.minimum(names.lengths[xs], names.lengths[ys]).clip(1, 25) / 10)
-    by_letters = np.arcsinh(context.comparison.scores.by_letters[part] / 4)
+    "The features of the pairs in `part`, whose names are `xs` and `ys`, if they are spelled alike."
+    names = context.comparison.encoded
+    score = context.score[part]
+    cosine = context.cosine[part] - _USUAL_COSINE
+    shorter = np.minimum(names.lengths[xs], names.lengths[ys])
+    letters = np.log(shorter.clip(1, _MOST_LENGTH) / _USUAL_LENGTH)
+    by_letters = _damped(context.comparison.scores.by_letters[part]) / _DAMPING
     known = np.minimum(context.known[xs], context.known[ys])
-    short_list, in_documents = 100 / (len(names.keys) + 100), context.comparison.names.in_documents
+    short_list = _SHORT_LIST / (len(names.keys) + _SHORT_LIST)
+    in_documents = context.comparison.names.in_documents
     return differences | {
         "score": score,
         "score and length": score * letters,
@@ -186,32 +228,45 @@ def _spelled(
         "meaning: score": score,
     }
 
-# %% ../../../nbs/src/names/matching/features.ipynb #f0a5a29e
+# %% ../../../nbs/src/names/matching/features.ipynb #129d56a0
+# These were chosen by judgement.
+_USUAL_ACRONYM_COSINE = 0.3  # at which the meaning adds nothing
+_USUAL_COUNT = 2  # of a long form, up to which its count adds nothing
+_MOST_LOG_COUNT = 4  # a bound on that feature
+
+
 def _acronym(context: _Context, part: slice, xs: np.ndarray, ys: np.ndarray, among: np.ndarray) -> Features:
-    names, counts = context.comparison.encoded, context.comparison.names.counts
+    "The features of the pairs in `part` as acronyms. They are meaningful only for the pairs `among`."
+    names = context.comparison.encoded
     short, long = np.where(names.acronyms[xs], [xs, ys], [ys, xs])
-    exact, two = np.zeros((2, len(xs)))
+    exact = np.zeros(len(xs))
     exact[among] = [spells(names.keys[a], names.keys[b]) for a, b in zip(short[among], long[among])]
+    two = np.zeros(len(xs))
     two[among] = [len(names.keys[a].replace(" ", "")) == 2 for a in short[among]]
+    frequent = np.log(context.comparison.names.counts[long] / _USUAL_COUNT).clip(0, _MOST_LOG_COUNT)
     return {
         "acronym": np.ones(len(xs)),
         "acronym: score": context.score[part],
         "acronym: just the initials": exact,
         "acronym: two letters": two,
-        "acronym: of a frequent name": np.log(counts[long] / 2).clip(0, 4) * (exact > 0),
-        "meaning: of an acronym": context.cosine[part] - 0.3,
+        "acronym: of a frequent name": frequent * (exact > 0),
+        "meaning: of an acronym": context.cosine[part] - _USUAL_ACRONYM_COSINE,
     }
 
-# %% ../../../nbs/src/names/matching/features.ipynb #195ea72b
+# %% ../../../nbs/src/names/matching/features.ipynb #30ee05da
+_LEAST_UNRELATED_SCORE = -5  # a lower score says nothing more; chosen by judgement
+
+
 def _features(context: _Context, part: slice) -> Features:
+    "All the features of the pairs in `part`."
     xs, ys = (side[part] for side in context.comparison.pairs)
-    bares, acronym = context.comparison.bare, context.comparison.scores.acronym[part]
+    bares, cores, family = context.comparison.bare, context.comparison.core, context.comparison.family
+    acronym = context.comparison.scores.acronym[part]
     differences, spelled_alike = _differences(context, xs, ys)
     unrelated = {
-        "unrelated: score": context.score[part].clip(-5),
-        "meaning: of unrelated": context.cosine[part] - 0.5,
+        "unrelated: score": context.score[part].clip(min=_LEAST_UNRELATED_SCORE),
+        "meaning: of unrelated": context.cosine[part] - _USUAL_COSINE,
     }
-    family = context.comparison.family
     alike = ~differences["replaced in short names"] * (1 - spelled_alike * differences["share replaced"])
     support = {
         "shared neighbours": alike * context.overlap[part],
@@ -225,20 +280,20 @@ def _features(context: _Context, part: slice) -> Features:
     ]
     have_vectors = context.has_vector[xs] & context.has_vector[ys]
     found = {"pair": np.ones(len(xs)), "same bare form": bares[xs] == bares[ys]}
-    cores = context.comparison.core
     found["same core"] = (cores[xs] == cores[ys]) & ~found["same bare form"]
     for kind, features in kinds:
         for name, values in features.items():
-            found[name] = values * (kind & have_vectors if name.startswith("meaning") else kind)
+            applies = kind & have_vectors if name.startswith("meaning") else kind
+            found[name] = values * applies
     return found
 
-# %% ../../../nbs/src/names/matching/features.ipynb #a54fed3c
+# %% ../../../nbs/src/names/matching/features.ipynb #2902a476
 def tabulate(comparison: Comparison) -> Table:
     "The features of every pair."
     if not len(comparison.pairs[0]):
         return Table([], np.zeros((0, 0), np.float32))
     context = _Context(comparison)
-    features = list(_features(context, slice(1)))
+    features = list(_features(context, slice(1)))  # their names, from the first pair
     values = np.empty((len(comparison.pairs[0]), len(features)), np.float32)
 
     def fill(part: slice) -> None:

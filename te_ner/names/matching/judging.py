@@ -45,39 +45,47 @@ def by_key(names: Names) -> tuple[Names, np.ndarray]:
     )
     return keyed, key
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #ec268661
+# %% ../../../nbs/src/names/matching/judging.ipynb #4458f389
 SHORT_WEIGHT = 0.05  # of a short form in the mean cannot-link penalty, where a full name has 1; by judgement
 
 
 def _is_full(key: str) -> bool:
+    "Whether a key has at least two words that are neither initials nor titles."
     return sum(len(word) > 1 and word not in TITLES for word in key.split()) > 1
 
 
 class Case:
+    "A list of names, with everything about it that does not depend on the weights."
+
     def __init__(
         self, names: Names, key: np.ndarray, comparison: Comparison, table: Table, placing: np.ndarray
     ) -> None:
-        "`placing` marks the names that need partners."
-        self.names, self.key, self.comparison, self.table = names, key, comparison, table
+        "`key` is as `by_key` gives it, and `placing` marks the names that need partners."
+        self.names, self.key = names, key
+        self.comparison, self.table = comparison, table  # these are of the keys
         keys = comparison.encoded.keys
         self.firsts = np.unique(key, return_index=True)[1]  # the first name with each key
+        # For each name, as `merge` takes them:
         self.start = known_families(names.entity_ids)
-        self.same = np.zeros(0, bool)  # the heeded answers
         self.marks = np.column_stack([names.entity_ids, marks(keys)[key]])
         self.weight = np.where([_is_full(text) for text in keys], 1, SHORT_WEIGHT)[key]
-        xs, ys = spread(key, comparison.pairs, names.evidence) if len(keys) < len(key) else comparison.pairs
-        wanted = placing[xs] | placing[ys]
+        # For each answer:
         answers = np.array(names.answers, int).reshape(-1, 3)
         self.answered = answers[:, 0], answers[:, 1]
+        self.same = np.zeros(0, bool)  # whether it is a yes; empty while the answers do not count
+        # For each pair:
+        xs, ys = spread(key, comparison.pairs, names.evidence) if len(keys) < len(key) else comparison.pairs
+        wanted = placing[xs] | placing[ys]
         self.pairs = distinct((xs[wanted], ys[wanted]), self.answered)
         a, b = key[self.pairs[0]], key[self.pairs[1]]
         self.same_key = a == b
         self.row = np.where(self.same_key, -1, pair_codes(comparison.pairs).searchsorted(pair_codes((a, b))))
 
-    def heeding(self) -> Self:
+    def with_answers(self) -> Self:
+        "A copy in which the answers count."
         case = copy(self)
         case.start = starting_families(self.names.entity_ids, self.names.answers)
-        case.same = np.array([same for *_, same in self.names.answers], bool)
+        case.same = np.array([same for _, _, same in self.names.answers], bool)
         return case
 
     def of_pairs(self, values: np.ndarray) -> np.ndarray:
@@ -88,33 +96,37 @@ class Case:
         "The share of the keys that are variants."
         return variant_share(len(self.firsts), len(np.unique(family[self.firsts])))
 
-    def heeded(self) -> np.ndarray:
-        "The position of each heeded answer among the pairs."
+    def answer_positions(self) -> np.ndarray:
+        "The position among the pairs of each answer that counts."
         return pair_codes(self.pairs).searchsorted(pair_codes(self.answered)[: len(self.same)])
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #23443ff8
-# Both were chosen by judgement.
-PULL = 2.0  # how firmly the weights hold against answers
+# %% ../../../nbs/src/names/matching/judging.ipynb #1aa5123d
+# These were chosen by judgement.
+PULL = 2.0  # the precision of the prior that keeps a weight where it was
+_WIDESPREAD_PULL = 9  # how many times that is added for a feature that every pair has
 UNSEEN = 0.02  # the share of answers that rest on something that no feature shows
 
 
-def _taught(case: Case, odds: np.ndarray, family: np.ndarray) -> np.ndarray | float:
+def _adjustment(case: Case, odds: np.ndarray, family: np.ndarray) -> np.ndarray | float:
     "What the answers add to the log odds of each row of the table."
-    useful = ~case.same_key[case.heeded()]
+    positions = case.answer_positions()
+    useful = ~case.same_key[positions]
     if not useful.any():
         return 0
-    at, same = case.row[case.heeded()[useful]], case.same[useful]
+    at = case.row[positions[useful]]
+    same = case.same[useful]
     rows = case.table.values[at].astype(float)
-    foreseen = expit(np.where(same, 1, -1) * odds[at])
+    predicted = expit(np.where(same, 1, -1) * odds[at])  # the chance of each answer as it was given
     a, b = (family[side[useful]] for side in case.answered)
     sizes = np.bincount(family)
-    among = np.where(a == b, sizes[a] / 2, np.sqrt(sizes[a] * sizes[b]))
-    widespread = np.mean(case.table.values != 0, axis=0)  # an answer is about one kind of difference
-    pull = PULL * np.mean(rows**2, axis=0).clip(1) * (1 + 9 * widespread)
-    change = regress(rows, same, foreseen / (foreseen + UNSEEN) / among, pull, odds[at])
+    family_size = np.where(a == b, sizes[a] / 2, np.sqrt(sizes[a] * sizes[b]))
+    counts = predicted / (predicted + UNSEEN) / family_size
+    widespread = np.mean(case.table.values != 0, axis=0)
+    pull = PULL * np.mean(rows**2, axis=0).clip(min=1) * (1 + _WIDESPREAD_PULL * widespread)
+    change = regress(rows, same, counts, pull, odds[at])
     return case.table.values @ change.astype(np.float32)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #5cfa01f0
+# %% ../../../nbs/src/names/matching/judging.ipynb #bedfe5c7
 CONTRADICTIONS = [
     "clash",
     "other single letter",
@@ -130,17 +142,20 @@ SYNONYMS = 0.75  # the part of the penalty that is waived among technical terms;
 
 
 def _penalties(case: Case, odds: np.ndarray, share: float) -> np.ndarray:
+    "The cannot-link penalty of each pair, in a list with this `share` of variants."
     contradiction = case.of_pairs(np.max([case.table.column(name) for name in CONTRADICTIONS], axis=0))
     waived = SYNONYMS * long_words(case.comparison.encoded)
     return CANNOT_LINK * (1 - share) ** 2 * (1 - waived) * contradiction * (odds < 0)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #6a6413c1
+# %% ../../../nbs/src/names/matching/judging.ipynb #0844e373
+# These were chosen by judgement.
 SURE = 30.0  # the log odds of a pair that is known to be one entity
 SAME_KEY = 9.0  # those of two names with one key, where there is no evidence
 HOPELESS = -4.0  # a pair under these log odds teaches nothing about a column
 
 
 def _learn_evidence(case: Case, odds: np.ndarray) -> tuple[np.ndarray, float]:
+    "The last two fields of a `Verdict`."
     evidence = case.names.evidence
     if not evidence:
         return np.empty((0, 2)), SAME_KEY
@@ -148,19 +163,20 @@ def _learn_evidence(case: Case, odds: np.ndarray) -> tuple[np.ndarray, float]:
     prior = odds[near].clip(max=logit(MOST_SAME))
     agreement = learn_agreement(evidence, (case.pairs[0][near], case.pairs[1][near]), prior)
     added = weigh_evidence(agreement, evidence, case.pairs)
-    return agreement, learn_same_key(added[case.same_key], int(np.sum(case.names.counts > 1)))
+    repeats = int(np.sum(case.names.counts > 1))
+    return agreement, learn_same_key(added[case.same_key], repeats)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #0841cf9c
+# %% ../../../nbs/src/names/matching/judging.ipynb #d7f1f7ce
 DISAGREEMENT = 3.0  # the penalty for each unit of evidence against a pair; by judgement
 
 
 class Verdict(NamedTuple):
-    "Each pair's log odds and cannot-link penalty, and what was learned of the evidence."
+    "What is concluded about each pair, and what was learned of the evidence."
 
-    odds: np.ndarray
-    penalties: np.ndarray
-    agreement: np.ndarray
-    same_key: float
+    odds: np.ndarray  # each pair's log odds of being one entity
+    penalties: np.ndarray  # each pair's cannot-link penalty
+    agreement: np.ndarray  # a row (m, m') for each column of evidence
+    same_key: float  # the log odds of two names with one key, before the evidence
 
 
 def judge(
@@ -170,22 +186,27 @@ def judge(
     learned: tuple[np.ndarray, float] | None = None,
 ) -> Verdict:
     "`family` is the grouping so far. The evidence's parameters are `learned` already, or are learned here."
-    share, answers = case.share(family), np.where(case.same, SURE, -SURE)
+    share = case.share(family)
     by_row = case.table.log_odds(weights, share)
-    odds = case.of_pairs(by_row + _taught(case, by_row, family)).round(3)
+    odds = case.of_pairs(by_row + _adjustment(case, by_row, family)).round(3)
     penalties = _penalties(case, odds, share)
-    odds[case.heeded()] = answers
+    answered = case.answer_positions()
+    answers = np.where(case.same, SURE, -SURE)
+    odds[answered] = answers  # the evidence learns from these too
     agreement, same_key = learned or _learn_evidence(case, odds)
     odds[case.same_key] = same_key
     if case.names.evidence:
         added = weigh_evidence(agreement, case.names.evidence, case.pairs)
         odds = odds.clip(max=same_key) + added
         penalties += DISAGREEMENT * np.maximum(-added, 0) * (odds < 0)
-    odds[case.heeded()] = answers
-    penalties[case.heeded()] = np.where(case.same, 0, NEVER)
+    odds[answered] = answers
+    penalties[answered] = np.where(case.same, 0, NEVER)
     return Verdict(odds, penalties, agreement, same_key)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #17ca779d
+# %% ../../../nbs/src/names/matching/judging.ipynb #c599c7d7
+_ALLOWANCE = 150  # names that a family may hold beyond the share that `restrained` allows; by judgement
+
+
 def merged(case: Case, verdict: Verdict, bar: float = 0) -> np.ndarray:
     "The families, where a merge needs log odds of `bar`."
 
@@ -195,22 +216,26 @@ def merged(case: Case, verdict: Verdict, bar: float = 0) -> np.ndarray:
         )
 
     free = case.firsts[case.names.entity_ids[case.firsts] < 0]
-    return restrained(at, free, allowance=150 if bar >= 0 else np.inf)
+    return restrained(at, free, allowance=_ALLOWANCE if bar >= 0 else np.inf)
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #e295c47f
+# %% ../../../nbs/src/names/matching/judging.ipynb #9331de5c
 def carried(case: Case, family: np.ndarray, unaided: np.ndarray) -> np.ndarray:
-    "`family`, once the `unaided` families that a yes touches and no no divides are whole again."
+    """`family`, with the other members of the groups that a yes mentions brought along.
+
+    `unaided` is the grouping without answers. A group of it that a no divides is not brought along.
+    """
     a, b = case.answered
-    yes = case.same
-    divided = unaided[a[~yes & (unaided[a] == unaided[b])]]
-    touched = np.setdiff1d(unaided[np.r_[a[yes], b[yes]]], divided)
-    members = np.flatnonzero(np.isin(unaided, touched))
+    yes, no = case.same, ~case.same
+    divided = unaided[a[no & (unaided[a] == unaided[b])]]
+    mentioned = np.setdiff1d(unaided[np.r_[a[yes], b[yes]]], divided)
+    members = np.flatnonzero(np.isin(unaided, mentioned))
+    # The families merge as if they were names. Each member is linked to the name that numbers its old group.
+    pairs = family[np.r_[members, a[no]]], family[np.r_[unaided[members], b[no]]]
+    penalties = np.r_[np.zeros(len(members)), np.full(no.sum(), NEVER)]
     held = marks_of_families(family, case.marks)
-    pairs = family[np.r_[members, a[~yes]]], family[np.r_[unaided[members], b[~yes]]]
-    penalties = np.where(np.arange(len(pairs[0])) < len(members), 0, NEVER)
     return merge(pairs, np.full(len(penalties), SURE), penalties, np.arange(len(family)), held)[family]
 
-# %% ../../../nbs/src/names/matching/judging.ipynb #04e6b817
+# %% ../../../nbs/src/names/matching/judging.ipynb #169af1f6
 def decide(
     case: Case, weights: Mapping[str, float], bar: float = 0, learned: tuple[np.ndarray, float] | None = None
 ) -> tuple[Verdict, np.ndarray, float]:
@@ -219,7 +244,7 @@ def decide(
     verdict = judge(case, weights, before, learned)
     family = merged(case, verdict, bar)
     if case.names.answers:
-        case = case.heeding()
+        case = case.with_answers()
         verdict = judge(case, weights, family, learned)
         family = carried(case, merged(case, verdict, bar), family)
     return verdict, family, case.share(before)

@@ -18,11 +18,15 @@ from wordfreq import get_frequency_list
 
 from .candidates import COMPASS, NUMERALS, consonants, fold, sounds, undoubled
 
-# %% ../../../nbs/src/names/matching/lexicon.ipynb #05b0fd6f
+# %% ../../../nbs/src/names/matching/lexicon.ipynb #de0a4f37
+_TOP_ZIPF = 9  # of a word that made up all text; each of wordfreq's bands is 0.01 lower than the last
+
+
 @cache
 def _zipf_values() -> dict[str, float]:
-    bands = list(enumerate(get_frequency_list("en")))  # each a hundredth of a decade rarer than the last
-    return {anyascii(word): 9 - band / 100 for band, words in reversed(bands) for word in words}
+    "Words that differ only in their accents get the value of the commonest."
+    bands = list(enumerate(get_frequency_list("en")))
+    return {anyascii(word): _TOP_ZIPF - band / 100 for band, words in reversed(bands) for word in words}
 
 
 def zipf(words: Sequence[str]) -> np.ndarray:
@@ -30,10 +34,13 @@ def zipf(words: Sequence[str]) -> np.ndarray:
     values = _zipf_values()
     return np.array([values.get(word, 0) for word in words], np.float32)
 
-# %% ../../../nbs/src/names/matching/lexicon.ipynb #310be3e5
+# %% ../../../nbs/src/names/matching/lexicon.ipynb #0afa1a49
+_SAMPLED_BANDS = slice(500, 600)  # the Zipf values from 4 down to 3; chosen by judgement
+
+
 def sample_of_words() -> list[str]:
-    "A word from each band of frequency between the Zipf values 4 and 3."
-    return [words[len(words) // 2] for words in get_frequency_list("en")[500:600]]
+    "One word from each of a hundred bands of frequency."
+    return [words[len(words) // 2] for words in get_frequency_list("en")[_SAMPLED_BANDS]]
 
 # %% ../../../nbs/src/names/matching/lexicon.ipynb #9e9ec308
 TITLES = {*"the mr mrs ms dr prof professor sir dame lord lady king queen prince princess emperor".split()}
@@ -58,7 +65,7 @@ def masculine(word: str) -> str:
     "A word without a feminine ending, or without the o that would stand in its place."
     return re.sub(r"(?<=....)(in[ae]|(?<=l)l[ae]|(?<=n)n[ae]|(?<=t)te|(?<=an)e|[ao])$", "", word)
 
-# %% ../../../nbs/src/names/matching/lexicon.ipynb #6b78288e
+# %% ../../../nbs/src/names/matching/lexicon.ipynb #6d5f800f
 def numbered(texts: Sequence[str]) -> np.ndarray:
     "For each text, the position of the first that equals it."
     firsts: dict[str, int] = {}
@@ -72,16 +79,19 @@ class Lexicon:
         def each(function: Callable[[str], object]) -> np.ndarray:
             return np.array([function(word) for word in words])
 
-        self.zipf, self.length = zipf(words), each(len)
-        self.title, self.bearing = each(TITLES.__contains__), each(BEARINGS.__contains__)
+        self.zipf = zipf(words)
+        self.length = each(len)
+        self.title = each(TITLES.__contains__)
+        self.bearing = each(BEARINGS.__contains__)
         self.particle = each(PARTICLES.__contains__)
         self.symbol = each(lambda word: word[0] in "+#$")
         self.number = each(lambda word: word.isdigit() or (word in NUMERALS and len(word) > 1))
-        self.han = ~each(str.isascii)
-        self.letter = (self.length == 1) & ~self.han
+        self.han = ~each(str.isascii)  # folding turns other scripts into ASCII
+        self.letter = (self.length == 1) & ~self.han  # a single letter, such as an initial
         self.has_vowel = each(lambda word: re.search("[aeiouy]", word) is not None)
         self.feminine = each(lambda word: word[-1] in "ae")
         self.adjective = each(lambda word: word.endswith(("an", "ans", "ese", "ish", "i", "ic", "al", "s")))
+        # Words that agree in one of these forms have the same number.
         self.text = numbered(words)
         self.spoken = np.column_stack(
             [numbered([spoken(word.replace("ae", x)) for word in words]) for x in "ae"]

@@ -16,8 +16,10 @@ from .candidates import Pairs
 from .encoder import Encoder
 from .lexicon import zipf
 
-# %% ../../../nbs/src/names/matching/meaning.ipynb #1d9bda41
-SEEN = 1.5  # the Zipf value of about 30 uses in a billion words
+# %% ../../../nbs/src/names/matching/meaning.ipynb #403537e5
+# Both were chosen by judgement.
+SEEN = 1.5  # the Zipf value, about 30 uses in a billion words, that one of a name's words must reach
+_CHUNK = 1000  # pairs whose vectors are gathered at one time
 
 
 def vectors_of(names: Sequence[str], keys: Sequence[str], encoder: Encoder | None) -> np.ndarray:
@@ -30,15 +32,22 @@ def vectors_of(names: Sequence[str], keys: Sequence[str], encoder: Encoder | Non
 
 
 def cosines(vectors: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    "The cosine of each pair of rows of `vectors`, which have unit length or are zero."
     result = np.zeros(len(xs), np.float32)
-    for start in range(0, len(xs), 1000):
-        part = slice(start, start + 1000)
+    for start in range(0, len(xs), _CHUNK):
+        part = slice(start, start + _CHUNK)
         result[part] = np.einsum("pd,pd->p", vectors[xs[part]], vectors[ys[part]])
     return result
 
-# %% ../../../nbs/src/names/matching/meaning.ipynb #7c376f7f
-NEIGHBOURS, LEAST_COSINE = 10, 0.5
-MOST_EXACT, CELL, CELLS_SEARCHED = 20_000, 250, 8
+# %% ../../../nbs/src/names/matching/meaning.ipynb #e4dc83b1
+# These were chosen by judgement.
+NEIGHBOURS = 10  # for each name
+LEAST_COSINE = 0.5  # of a neighbour
+MOST_EXACT = 20_000  # names in a list that is searched exactly
+_MOST_PRODUCTS = 10**7  # that the exact search holds at one time
+CELL = 250  # names in a cell of the index, on average
+CELLS_SEARCHED = 8  # for each query
+_TRAINING_STRIDE = 5  # the cells are fitted to one name in so many
 
 
 def _search(queries: np.ndarray, targets: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -48,12 +57,12 @@ def _search(queries: np.ndarray, targets: np.ndarray, count: int) -> tuple[np.nd
 
         recipe = f"IVF{len(targets) // CELL},SQ8"
         index = faiss.index_factory(targets.shape[1], recipe, faiss.METRIC_INNER_PRODUCT)
-        index.train(targets[::5])
+        index.train(targets[::_TRAINING_STRIDE])
         index.add(targets)
         faiss.extract_index_ivf(index).nprobe = CELLS_SEARCHED
         return index.search(queries, count)
     found = []
-    for part in np.array_split(queries, 1 + len(queries) * len(targets) // 10**7):
+    for part in np.array_split(queries, 1 + len(queries) * len(targets) // _MOST_PRODUCTS):
         products = part @ targets.T
         nearest = np.argpartition(products, -count)[:, -count:].copy()  # a view would keep it all in memory
         found.append((np.take_along_axis(products, nearest, 1), nearest))
@@ -66,7 +75,7 @@ def neighbours_in_meaning(vectors: np.ndarray, queries: np.ndarray) -> Pairs:
     queries = np.intersect1d(queries, targets)
     if not len(queries):
         return queries, queries
-    count = min(NEIGHBOURS + 1, len(targets))
+    count = min(NEIGHBOURS + 1, len(targets))  # a name also finds itself
     near, found = _search(vectors[queries], vectors[targets], count)
     rows, columns = np.nonzero(near > LEAST_COSINE)
     return queries[rows], targets[found[rows, columns]]

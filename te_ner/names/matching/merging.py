@@ -21,21 +21,32 @@ NEVER = 1e18  # a cannot-link penalty that nothing outweighs
 # A sparse matrix: where each row starts, the other names, e^(S + φ), and the cannot-link penalties.
 Links = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
-# %% ../../../nbs/src/names/matching/merging.ipynb #464a5291
+# %% ../../../nbs/src/names/matching/merging.ipynb #59acf56d
 @compiled
 def _best_partner(
     ours: int, links: Links, family: np.ndarray, following: np.ndarray, size: np.ndarray, weight: np.ndarray,
     marks: np.ndarray, sums: np.ndarray, seen: np.ndarray, doubt: float,
 ) -> tuple[float, int]:  # fmt: skip
+    """The best score of merging the family `ours` with another, and that family.
+
+    `size`, `weight` and `marks` are indexed by family. `sums` and `seen` are scratch space, and `sums` is
+    left at zero.
+    """
     starts, others, odds, penalties = links
-    by_name, by_family, explains_us, we_explain, against = sums[0], sums[1], sums[2], sums[3], sums[4]
-    y, count = ours, 0
+    by_name = sums[0]  # each outside name's summed odds with our members
+    by_family = sums[1]  # each other family's summed odds with the member `y`
+    explains_us = sums[2]  # for each other family B: |A| (s(A | B) + φ), where A is ours
+    we_explain = sums[3]  # |B| (s(B | A) + φ)
+    against = sums[4]  # its weighted sum of cannot-link penalties
+    count = 0  # of the outside names in `seen`
+    y = ours
     while y >= 0:
         for link in range(starts[y], starts[y + 1]):
             x = others[link]
             if family[x] != ours and not _marked_apart(marks, ours, family[x]):
-                seen[count] = x
-                count += by_name[x] == 0
+                if by_name[x] == 0:
+                    seen[count] = x
+                    count += 1
                 by_name[x] += odds[link]
                 by_family[family[x]] += odds[link]
                 against[family[x]] += penalties[link]
@@ -60,12 +71,13 @@ def _best_partner(
 
 @inlined
 def _marked_apart(marks: np.ndarray, a: int, b: int) -> bool:
+    "Whether two families have different marks of one kind."
     apart = False
     for kind in range(marks.shape[1]):
         apart |= marks[a, kind] != marks[b, kind] and min(marks[a, kind], marks[b, kind]) >= 0
     return apart
 
-# %% ../../../nbs/src/names/matching/merging.ipynb #9e840ec3
+# %% ../../../nbs/src/names/matching/merging.ipynb #d13b4977
 LARGE = 1000  # names; this bounds the time, and was chosen by judgement
 
 
@@ -73,14 +85,18 @@ LARGE = 1000  # names; this bounds the time, and was chosen by judgement
 def _merge(
     links: Links, family: np.ndarray, size: np.ndarray, weight: np.ndarray, marks: np.ndarray, doubt: float
 ) -> None:
-    following, seen = np.full(len(family), -1), np.empty(len(family) + 1, np.int64)
-    sums = np.zeros((5, len(family)))
+    "Merge families while any merge scores above zero. This changes all the arrays but `links`."
+    following = np.full(len(family), -1)
+    seen = np.empty(len(family) + 1, np.int64)
+    sums = np.zeros((5, len(family)))  # the five rows of `_best_partner`
     for y in range(len(family)):
         if family[y] != y:
-            following[y], following[family[y]] = following[family[y]], y
-    offers = [(-np.inf, y, size[y], y, -1) for y in range(len(family)) if size[y]]
-    while offers:
-        _, ours, our_size, theirs, their_size = heapq.heappop(offers)
+            following[y] = following[family[y]]
+            following[family[y]] = y
+    # No family has the size -1, so each of these first entries only has its family scored.
+    heap = [(-np.inf, y, size[y], y, -1) for y in range(len(family)) if size[y]]
+    while heap:
+        _, ours, our_size, theirs, their_size = heapq.heappop(heap)
         if size[ours] != our_size:
             continue
         if size[theirs] == their_size:
@@ -88,9 +104,13 @@ def _merge(
                 ours, theirs = theirs, ours
             y = theirs
             while following[y] >= 0:
-                family[y], y = ours, following[y]
-            family[y], following[y], following[ours] = ours, following[ours], theirs
-            size[ours], size[theirs] = our_size + their_size, 0
+                family[y] = ours
+                y = following[y]
+            family[y] = ours
+            following[y] = following[ours]  # their list is spliced in after our first name
+            following[ours] = theirs
+            size[ours] = our_size + their_size
+            size[theirs] = 0
             weight[ours] += weight[theirs]
             for kind in range(marks.shape[1]):
                 marks[ours, kind] = max(marks[ours, kind], marks[theirs, kind])
@@ -98,9 +118,9 @@ def _merge(
                 continue
         score, theirs = _best_partner(ours, links, family, following, size, weight, marks, sums, seen, doubt)
         if score > 0:
-            heapq.heappush(offers, (-score, ours, size[ours], theirs, size[theirs]))
+            heapq.heappush(heap, (-score, ours, size[ours], theirs, size[theirs]))
 
-# %% ../../../nbs/src/names/matching/merging.ipynb #5529b177
+# %% ../../../nbs/src/names/matching/merging.ipynb #8d196199
 def known_families(entity_ids: np.ndarray) -> np.ndarray:
     "Names with the same entity id as one family; a name whose entity id is -1 is alone."
     _, first, entity_id = np.unique(entity_ids, return_index=True, return_inverse=True)
@@ -109,18 +129,21 @@ def known_families(entity_ids: np.ndarray) -> np.ndarray:
 
 def starting_families(entity_ids: np.ndarray, answers: Sequence[tuple[int, int, bool]]) -> np.ndarray:
     "The known families, joined by every yes."
-    yes = np.array([answer[:2] for answer in answers if answer[2]], int).reshape(-1, 2)
+    yes = np.array([(a, b) for a, b, same in answers if same], int).reshape(-1, 2)
     links = np.vstack([np.column_stack([np.arange(len(entity_ids)), known_families(entity_ids)]), yes])
     return known_families(components(len(entity_ids), links[:, 0], links[:, 1]))
 
 
 def marks_of_families(family: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    "In the row of each family's number, the marks that its members have."
+    "The marks of each family's members, in the row that has the family's number."
     held = np.full(marks.shape, -1)
     np.maximum.at(held, family, marks)
     return held
 
-# %% ../../../nbs/src/names/matching/merging.ipynb #bdb7f867
+# %% ../../../nbs/src/names/matching/merging.ipynb #7602a79f
+_LOG_ODDS_RANGE = -30, 600  # so that their exponentials are above zero, and add up without overflow
+
+
 def merge(
     pairs: Pairs,
     scores: np.ndarray,
@@ -130,27 +153,36 @@ def merge(
     weight: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     "Each name's family, as the number of one of its members. `start` is in the same form."
-    sizes, weight = np.bincount(start, minlength=len(start)), np.broadcast_to(weight, len(start))
-    hopeful = sizes[start] > 1
+    size = len(start)
+    sizes = np.bincount(start, minlength=size)
+    weight = np.broadcast_to(weight, size)
+    may_merge = sizes[start] > 1
     for side in pairs:
-        hopeful[side[scores > -DOUBT]] = True
-    near = (scores > -DOUBT) | ((penalties > 0) & hopeful[pairs[0]] & hopeful[pairs[1]])
+        may_merge[side[scores > -DOUBT]] = True
+    near = (scores > -DOUBT) | ((penalties > 0) & may_merge[pairs[0]] & may_merge[pairs[1]])
     xs, ys = both_ways((pairs[0][near], pairs[1][near]))
-    odds = np.tile(np.exp(np.clip(scores[near] + DOUBT, -30, 600), dtype=float), 2)
+    odds = np.tile(np.exp(np.clip(scores[near] + DOUBT, *_LOG_ODDS_RANGE), dtype=float), 2)
     against = np.tile(penalties[near], 2) * weight[xs] * weight[ys]
     order = np.argsort(xs, kind="stable")
-    links = xs[order].searchsorted(np.arange(len(start) + 1)), ys[order], odds[order], against[order]
+    row_starts = xs[order].searchsorted(np.arange(size + 1))
+    links = row_starts, ys[order], odds[order], against[order]
     family = start.copy()
-    _merge(
-        links, family, sizes, np.bincount(start, weight, len(start)), marks_of_families(start, marks), DOUBT
-    )
+    _merge(links, family, sizes, np.bincount(start, weight, size), marks_of_families(start, marks), DOUBT)
     return family
 
-# %% ../../../nbs/src/names/matching/merging.ipynb #19fd1742
+# %% ../../../nbs/src/names/matching/merging.ipynb #51d3efe2
+# Both were chosen by judgement.
+_RISES = (0, 1, 2, 4, 8, 16)  # of the threshold, in log odds
+_LARGEST_SHARE = 0.25  # of the names, that one family may hold
+
+
 def restrained(merged: Callable[[float], np.ndarray], free: np.ndarray, allowance: float) -> np.ndarray:
-    "The families at the lowest rise at which none has a quarter of the `free` names plus `allowance`."
-    for rise in (0, 1, 2, 4, 8, 16):
+    """The families that `merged` gives at the lowest rise of the threshold that leaves none too large.
+
+    Only the `free` names count. A family may hold `allowance` more of them than the largest share.
+    """
+    for rise in _RISES:
         family = merged(rise)
-        if np.bincount(family[free]).max(initial=0) <= len(free) / 4 + allowance:
+        if np.bincount(family[free]).max(initial=0) <= len(free) * _LARGEST_SHARE + allowance:
             break
     return family

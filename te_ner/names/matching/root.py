@@ -26,28 +26,35 @@ def script_of(name: str) -> str:
     scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
     return max(scripts, key=scripts.__getitem__, default="LATIN")
 
-# %% ../../../nbs/src/names/matching/root.ipynb #22624b27
-def _incidence(rows: np.ndarray, columns: np.ndarray) -> csr_array:
-    return csr_array((np.ones(len(rows), bool), (rows, columns)))
+# %% ../../../nbs/src/names/matching/root.ipynb #9528dcf1
+def _number_grams(vocabulary: Sequence[str], scripts: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    "For n from 1 to 3: the n-gram at each position, and each n-gram's context. `scripts` is by position."
+    trigrams = [f"  {word} "[at : at + 3] for word in vocabulary for at in range(len(word) + 1)]
+    prefixes = [chr(ord("A") + script) for script in scripts.tolist()]
+    numbered = []
+    for n in (1, 2, 3):
+        texts = [prefix + trigram[-n:] for prefix, trigram in zip(prefixes, trigrams)]
+        grams, gram = np.unique(texts, return_inverse=True)
+        _, context = np.unique([text[:-1] for text in grams], return_inverse=True)
+        numbered.append((gram, context))
+    return numbered
 
-
+# %% ../../../nbs/src/names/matching/root.ipynb #323f293f
 class Words:
     "Keys as sequences of word numbers."
 
     def __init__(self, keys: Sequence[str], scripts: Sequence[str] | None = None) -> None:
-        named = list(zip(np.unique(scripts or [""] * len(keys), return_inverse=True)[1].tolist(), keys))
+        _, script_numbers = np.unique(scripts or [""] * len(keys), return_inverse=True)
+        named = list(zip(script_numbers.tolist(), keys))
         entries = sorted({(script, word) for script, key in named for word in key.split()})
-        self.vocabulary, self.script = [word for _, word in entries], np.array([s for s, _ in entries])
+        self.vocabulary = [word for _, word in entries]
+        self.script = np.array([script for script, _ in entries])  # of each word
         number = {entry: k for k, entry in enumerate(entries)}
         self.rows = ragged([number[script, word] for word in key.split()] for script, key in named)
-        self.lengths = np.diff(self.rows[1])
-        # Every letter of every word, and the word's end, with the two letters before it.
-        trigrams = [f"  {word} "[at : at + 3] for word in self.vocabulary for at in range(len(word) + 1)]
+        self.lengths = np.diff(self.rows[1])  # of each name, in words
+        # The word that each position belongs to. A word has a position for each letter, and one for its end.
         self.word_of = np.repeat(np.arange(len(number)), [len(word) + 1 for word in self.vocabulary])
-        marks, self.grams = [chr(65 + script) for script in self.script[self.word_of].tolist()], []
-        for n in (1, 2, 3):
-            grams, gram = np.unique([m + t[-n:] for m, t in zip(marks, trigrams)], return_inverse=True)
-            self.grams.append((gram, np.unique([text[:-1] for text in grams], return_inverse=True)[1]))
+        self.grams = _number_grams(self.vocabulary, self.script[self.word_of])
 
     def of(self, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         "All the words of `names`, in order, and the position in `names` that each came from."
@@ -59,32 +66,49 @@ class Words:
         "For each name, the least of its words' `values`."
         return np.minimum.reduceat(values[self.rows[0]], self.rows[1][:-1])
 
-# %% ../../../nbs/src/names/matching/root.ipynb #b997504e
+# %% ../../../nbs/src/names/matching/root.ipynb #35c550cb
+_BACKOFF = 10  # pseudo-counts of the next lower order; chosen by judgement
+
+
+def _incidence(rows: np.ndarray, columns: np.ndarray) -> csr_array:
+    return csr_array((np.ones(len(rows), bool), (rows, columns)))
+
+
 def _log_spelling(words: Words, holds: csr_array) -> np.ndarray:
-    chance = 1 / np.bincount(words.grams[0][1])[words.script[words.word_of]]  # each of the script's letters
+    "Each word's log-probability under the trigram model. `holds` says which family holds which word."
+    _, script_of_letter = words.grams[0]
+    chance = 1 / np.bincount(script_of_letter)[words.script[words.word_of]]
     for gram, context in words.grams:
-        counts = np.maximum((holds @ _incidence(words.word_of, gram)).sum(axis=0) - 2, 0)
-        chance = (counts[gram] + 10 * chance) / (np.bincount(context, counts)[context[gram]] + 10)
+        families = (holds @ _incidence(words.word_of, gram)).sum(axis=0)
+        counts = np.maximum(families - 2, 0)
+        totals = np.bincount(context, counts)
+        chance = (counts[gram] + _BACKOFF * chance) / (totals[context[gram]] + _BACKOFF)
     return np.bincount(words.word_of, np.log(chance))
 
-# %% ../../../nbs/src/names/matching/root.ipynb #d95bfd5d
+# %% ../../../nbs/src/names/matching/root.ipynb #81df2c44
+_LENGTH_PRIOR = 5  # pseudo-counts of that geometric distribution; chosen by judgement
+
+
 class Root:
-    "The distribution of new names, given the families so far."
+    "The distribution of new names, given the families so far. `lexicon` is λ, and `padding` is added to N."
 
     def __init__(self, words: Words, family: np.ndarray, lexicon: float, padding: float) -> None:
-        self.words, self.family = words, family
-        self.holds = _incidence(np.repeat(family, words.lengths), words.rows[0])
-        self.holders = self.holds.sum(axis=0)
+        self.words = words
+        self.family = family
+        self.holds = _incidence(np.repeat(family, words.lengths), words.rows[0])  # families by words
+        self.holders = self.holds.sum(axis=0)  # how many families hold each word
         self.log_spelled = np.log(1 - lexicon) + _log_spelling(words, self.holds)
-        self.share = lexicon / (np.bincount(words.script, self.holders) + padding)[words.script]
+        self.share = lexicon / (np.bincount(words.script, self.holders) + padding)[words.script]  # λ / N
         lengths = np.bincount(words.lengths)
-        self.log_length = np.log((lengths + 5 * 0.5 ** np.arange(len(lengths))) / (len(family) + 5))
+        geometric = 0.5 ** np.arange(len(lengths))
+        self.log_length = np.log((lengths + _LENGTH_PRIOR * geometric) / (len(family) + _LENGTH_PRIOR))
 
     def others(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         "`c` for each word of the names `ys`, compared with `xs`."
         words, owner = self.words.of(ys)
         theirs, ours = self.family[xs][owner], self.family[ys][owner]
-        return self.holders[words] - 1 - ((theirs != ours) & self.holds[theirs, words] if len(words) else 0)
+        held_by_theirs = (theirs != ours) & self.holds[theirs, words] if len(words) else 0
+        return self.holders[words] - 1 - held_by_theirs
 
     def log_words(self, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         "For the names `ys`, compared with `xs`: `c` and `log p0` of each word, and `log p0` of each name."

@@ -38,21 +38,30 @@ from te_ner.names.matching.variation import (
 from ..method import Names, leaders
 from ..phylogeny.compiled import in_chunks, longer
 
-# %% ../../../nbs/src/names/matching/scoring.ipynb #559b748b
+# %% ../../../nbs/src/names/matching/scoring.ipynb #932ebf58
 # These were chosen on the development parts of the study's lists.
-TEMPER, COMMON_COST = 0.75, 0.5  # τ and γ
+TEMPER = 0.75  # τ
+COMMON_COST = 0.5  # γ
 OFFSET = -8.5  # θ - log α
 SWAP_COST = 3.0  # for dropping one word and adding another
+_LEXICON_SHARE = 0.2  # λ of the root
+_LEXICON_PADDING = 50  # added to the root's N
 
 
 def root_of(names: Encoded, family: np.ndarray) -> Root:
-    return Root(names.words, family, lexicon=0.2, padding=50)
+    return Root(names.words, family, _LEXICON_SHARE, _LEXICON_PADDING)
 
-# %% ../../../nbs/src/names/matching/scoring.ipynb #b282ea74
+# %% ../../../nbs/src/names/matching/scoring.ipynb #aaed1bc3
+# These were chosen by judgement.
+_ODDS_PRIOR = 20  # added to F and to n - F
+_ODDS_RANGE = 0.15, 3
+_SIZE_PADDING = 300  # added to n
+
+
 def threshold(size: int, families: float) -> float:
     "θ, for `size` names in so many families."
-    odds = (families + 20) / (size - families + 20)
-    return float(np.log((size + 300) * np.clip(odds, 0.15, 3)) + OFFSET)
+    odds = (families + _ODDS_PRIOR) / (size - families + _ODDS_PRIOR)
+    return float(np.log((size + _SIZE_PADDING) * np.clip(odds, *_ODDS_RANGE)) + OFFSET)
 
 # %% ../../../nbs/src/names/matching/scoring.ipynb #58ff972d
 def candidates(names: Encoded, queries: np.ndarray) -> Pairs:
@@ -64,7 +73,36 @@ def candidates(names: Encoded, queries: np.ndarray) -> Pairs:
         wanted &= ~(names.mostly_acronyms[first] & names.mostly_acronyms[second])
     return first[wanted], second[wanted]
 
-# %% ../../../nbs/src/names/matching/scoring.ipynb #22b6ddc9
+# %% ../../../nbs/src/names/matching/scoring.ipynb #0e3bccf8
+# These were chosen by judgement.
+_SWAP_FACTOR = 3  # on the cost of shared words, when each name has a word that the other lacks
+_MOST_CHANNEL_ODDS = 30  # a bound on the log odds of one channel against the other
+_CHUNK = 10_000  # units of work for `in_chunks`
+
+
+def _log_as_new(found: Mutations) -> np.ndarray:
+    "The terms that the score subtracts from `log p(y | x)`, without θ."
+    common = found.commonness * np.where(swapped(found.choices), _SWAP_FACTOR, 1)
+    return TEMPER * found.log_root + COMMON_COST * common
+
+
+def _score_both_ways(variation: Variation, names: Encoded, root: Root, pairs: Pairs) -> np.ndarray:
+    "Four rows: the score by spelling, `by_letters`, the acronym's log-probability, and the acronym's score."
+    found = mutations(variation, names, root, *both_ways(pairs), SWAP_COST)
+    as_new = _log_as_new(found)
+    spelled = np.logaddexp.reduce(found.channels[:ACRONYM])
+    abbreviated = found.channels[ACRONYM]
+    by_letters = found.channels[BY_LETTERS] - found.channels[BY_WORDS]
+    by_letters = by_letters.clip(-_MOST_CHANNEL_ODDS, _MOST_CHANNEL_ODDS)
+    shape = 2, 2, -1  # the quantity, the direction and the pair
+    means = np.reshape([spelled - as_new, by_letters], shape).mean(1)
+    maxima = np.reshape([abbreviated, abbreviated - as_new], shape).max(1)
+    return np.vstack([means, maxima], dtype=np.float32)
+
+# %% ../../../nbs/src/names/matching/scoring.ipynb #bd9efc44
+_COUNT_WEIGHT = 0.5  # of a long form's log count, beside its fit; chosen by judgement
+
+
 class Scores(NamedTuple):
     "What the generative model says of each pair."
 
@@ -73,43 +111,35 @@ class Scores(NamedTuple):
     by_letters: np.ndarray  # the log odds of that channel, against the one by words
 
 
-def _log_as_new(found: Mutations) -> np.ndarray:
-    "What `log p(y | x)` has to beat."
-    common = found.commonness * np.where(swapped(found.choices), 3, 1)
-    return TEMPER * found.log_root + COMMON_COST * common
-
-
 def score_pairs(
     variation: Variation,
     names: Encoded,
     root: Root,
     pairs: Pairs,
-    counts: np.ndarray | None = None,
-    favour: np.ndarray | None = None,  # what else speaks for each pair as an acronym's
+    counts: np.ndarray | None = None,  # how often each name occurs
+    favour: np.ndarray | None = None,  # added to each pair's fit, when long forms compete
 ) -> Scores:
     def score(part: slice) -> np.ndarray:
-        xs, ys = both_ways((pairs[0][part], pairs[1][part]))
-        found = mutations(variation, names, root, xs, ys, SWAP_COST)
-        spelled = np.logaddexp.reduce(found.channels[:ACRONYM])
-        as_new = _log_as_new(found)
-        by_letters = (found.channels[BY_LETTERS] - found.channels[BY_WORDS]).clip(-30, 30)
-        means = np.reshape([spelled - as_new, by_letters], (2, 2, -1)).mean(1)
-        short = np.reshape([found.channels[ACRONYM], found.channels[ACRONYM] - as_new], (2, 2, -1)).max(1)
-        return np.vstack([means, short], dtype=np.float32)
+        return _score_both_ways(variation, names, root, (pairs[0][part], pairs[1][part]))
 
-    parts = in_chunks(score, longer(names.whole, *pairs), 10_000)
+    parts = in_chunks(score, longer(names.whole, *pairs), _CHUNK)
     scores, by_letters, fits, abbreviated = np.concatenate(parts, axis=1)
-    claims = np.flatnonzero(fits > -np.inf)
-    xs, ys = pairs[0][claims], pairs[1][claims]
-    short, long = np.where(names.acronyms[xs], xs, ys), np.where(names.acronyms[xs], ys, xs)
-    merit = fits[claims] + (0 if favour is None else favour[claims])
-    best = leaders(short, merit + (0 if counts is None else np.log(counts[long]) / 2))
-    claims = claims[(root.family[long] == root.family[long[best]]) & (abbreviated[claims] > scores[claims])]
+    possible = np.flatnonzero(fits > -np.inf)
+    xs, ys = pairs[0][possible], pairs[1][possible]
+    short, long = np.where(names.acronyms[xs], [xs, ys], [ys, xs])
+    merit = fits[possible]
+    if favour is not None:
+        merit = merit + favour[possible]
+    if counts is not None:
+        merit = merit + _COUNT_WEIGHT * np.log(counts[long])
+    in_best_family = root.family[long] == root.family[long[leaders(short, merit)]]
+    chosen = possible[in_best_family & (abbreviated[possible] > scores[possible])]
     acronym = np.zeros(len(scores), bool)
-    scores[claims], acronym[claims] = abbreviated[claims], True
+    acronym[chosen] = True
+    scores[chosen] = abbreviated[chosen]
     return Scores(scores, acronym, by_letters)
 
-# %% ../../../nbs/src/names/matching/scoring.ipynb #b45b558a
+# %% ../../../nbs/src/names/matching/scoring.ipynb #f7c0912b
 def learn(variation: Variation, names: Encoded, root: Root, related: Pairs, theta: float) -> Variation:
     "One step of EM, from the pairs that lie within a family."
     xs, ys = both_ways(related)
@@ -118,12 +148,15 @@ def learn(variation: Variation, names: Encoded, root: Root, related: Pairs, thet
         longer(names.whole, xs, ys),
     )
     log_odds = np.concatenate([np.logaddexp.reduce(p.channels) - _log_as_new(p) for p in parts]) - theta
-    total = np.zeros(len(names.keys))
+    total = np.zeros(len(names.keys))  # it starts with the root, whose log odds are 0
     np.logaddexp.at(total, ys, log_odds)
     return relearn(variation, names, xs, ys, joined(parts), np.exp(log_odds - total[ys]))
 
-# %% ../../../nbs/src/names/matching/scoring.ipynb #1cd380a3
-KEPT = (30, 18)  # pairs for each name, after each round; chosen by judgement, to bound the time
+# %% ../../../nbs/src/names/matching/scoring.ipynb #55957bda
+# These were chosen by judgement.
+KEPT = (30, 18)  # pairs for each name, after each round; this bounds the time
+_NAMES_PER_FAMILY = 4  # what the first round's threshold assumes
+_ALLOWANCE = 3  # names that a family may hold beyond the share that `restrained` allows
 
 
 def _ranks(pairs: Pairs, scores: np.ndarray) -> np.ndarray:
@@ -144,10 +177,12 @@ def rounds(
     step: Callable[[], Any],
 ) -> tuple[Variation, np.ndarray, Pairs]:
     "The variation, the families by the generative model alone, and the pairs that are left."
-    size, start = len(encoded.keys), known_families(names.entity_ids)
+    size = len(encoded.keys)
+    start = known_families(names.entity_ids)
     held = np.column_stack([names.entity_ids, marks(encoded.keys)])
     free = np.flatnonzero(names.entity_ids < 0)
-    family, theta = start, threshold(size, size // 4)
+    family = start
+    theta = threshold(size, size // _NAMES_PER_FAMILY)
     for count in KEPT:
         root = root_of(encoded, family)
         scored = score_pairs(variation, encoded, root, pairs, names.counts)
@@ -165,4 +200,5 @@ def rounds(
 def _merged(
     pairs: Pairs, scores: np.ndarray, start: np.ndarray, held: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
-    return restrained(lambda rise: merge(pairs, scores - rise, np.zeros(len(scores)), start, held), free, 3)
+    no_penalties = np.zeros(len(scores))
+    return restrained(lambda rise: merge(pairs, scores - rise, no_penalties, start, held), free, _ALLOWANCE)

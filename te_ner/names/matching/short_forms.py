@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_WORDS', 'Link', 'links', 'link_features', 'resolve']
 
-# %% ../../../nbs/src/names/matching/short_forms.ipynb #c0509941
+# %% ../../../nbs/src/names/matching/short_forms.ipynb #ef723b32
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -15,17 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .candidates import GENERATIONS, fold, is_acronym
+from .candidates import GENERATIONS, LONGEST_ACRONYM, fold, is_acronym
 from .lexicon import BEARINGS, TITLES, zipf
 from .weights import Features, probabilities
 
-# %% ../../../nbs/src/names/matching/short_forms.ipynb #bbf278ba
+# %% ../../../nbs/src/names/matching/short_forms.ipynb #9e3ae76c
+# Both were chosen by judgement.
 MOST_WORDS = 4  # of a short form
-_MOST_LETTERS = 6  # of an acronym
-_SPARE = 3  # in a name with more words, an inner one may give no initial
+_ALL_INITIALS = 3  # in a name with more words than this, an inner one may give no initial
 
 
 def _untitled(key: str) -> list[str]:
+    "The words of a key, without the titles at its start."
     words = key.split()
     while len(words) > 1 and words[0] in TITLES:
         words = words[1:]
@@ -41,24 +42,25 @@ def _offered(words: list[str]) -> Iterator[tuple[str, str, list[str]]]:
         yield f"{words[0][0]} {words[-1]}", "initials", []
     main = [word for word in words if word not in ("of", "for", "and", "the")]
     choices = [words, main]
-    if _SPARE < len(main) <= _MOST_LETTERS + 1:  # "England and Wales Cricket Board" is the ECB
+    if _ALL_INITIALS < len(main) <= LONGEST_ACRONYM + 1:  # "England and Wales Cricket Board" is the ECB
         choices += [main[:k] + main[k + 1 :] for k in range(1, len(main) - 1)]
     for giving in choices:
         if len(giving) > 1:
             yield "".join(word[0] for word in giving).upper(), "initials", []
 
-# %% ../../../nbs/src/names/matching/short_forms.ipynb #d22bac7d
+# %% ../../../nbs/src/names/matching/short_forms.ipynb #ffab7343
 class Link(NamedTuple):
-    "Two positions among the mentions."
+    "A mention that may be short for another."
 
-    short: int
-    full: int
-    kind: str
-    left_out: list[str]
-    rivals: int  # other full names of the document that offer this form
+    short: int  # its position among the mentions
+    full: int  # that of the full name
+    kind: str  # "last words", "first words" or "initials"
+    left_out: list[str]  # the words of the full name that it lacks
+    rivals: int  # how many other full names of the document offer this form
 
 
 def _links_within(positions: Sequence[int], names: Sequence[str], keys: Sequence[str]) -> Iterator[Link]:
+    "The links among the mentions at these `positions`, which are those of one document."
     offers: dict[str, list[tuple[int, str, list[str]]]] = defaultdict(list)
     for k in positions:
         if not re.fullmatch("(the )?[a-z]( [a-z])+", keys[k]):  # "U.S." has no short forms
@@ -80,29 +82,37 @@ def _links_within(positions: Sequence[int], names: Sequence[str], keys: Sequence
 
 
 def links(names: Sequence[str], documents: Sequence[str]) -> list[Link]:
-    "The links among mentions that are in reading order. An empty document is none."
-    keys, members = list(map(cache(fold), names)), defaultdict(list)
+    "The links among mentions that are in reading order. A mention whose document is empty has none."
+    keys = list(map(cache(fold), names))
+    members = defaultdict(list)
     for k, document in enumerate(documents):
         if document:
             members[document].append(k)
     return [link for positions in members.values() for link in _links_within(positions, names, keys)]
 
-# %% ../../../nbs/src/names/matching/short_forms.ipynb #d0039b33
+# %% ../../../nbs/src/names/matching/short_forms.ipynb #1aeaac59
+_COMMON = 3.5  # the Zipf value above which a short form counts as common; chosen by judgement
+
+
 def link_features(found: Sequence[Link], names: Sequence[str], documents: Sequence[str]) -> Features:
+    "The features of the links that `links` found among these mentions."
     keys = list(map(cache(fold), names))
     linked = {(keys[link.short], documents[link.short]) for link in found}
+    # For each key, the number of documents that have it without a full name, and with one.
     alone = Counter(key for key, _ in set(zip(keys, documents)) - linked)
     beside = Counter(key for key, _ in linked)
     columns: dict[str, list[float]] = defaultdict(list)
     for link in found:
-        key, first_words = keys[link.short], link.kind == "first words"
+        key = keys[link.short]
+        first_words = link.kind == "first words"
+        initials = link.kind == "initials"
         elsewhere = np.log1p(alone[key] / beside[key])
         row = {
             "link": 1,
             "first words": first_words,
-            "initials": link.kind == "initials",
+            "initials": initials,
             "full name first": link.full < link.short,
-            "common short form": max(zipf(_untitled(key)).min() - 3.5, 0) * (link.kind != "initials"),
+            "common short form": 0 if initials else max(zipf(_untitled(key)).min() - _COMMON, 0),
             "several words left out": len(link.left_out) > 1,
             "bearing or generation left out": any(x in BEARINGS or x in GENERATIONS for x in link.left_out),
             "alone in other documents": elsewhere,
@@ -113,7 +123,7 @@ def link_features(found: Sequence[Link], names: Sequence[str], documents: Sequen
             columns[name].append(value)
     return {name: np.array(values, float) for name, values in columns.items()}
 
-# %% ../../../nbs/src/names/matching/short_forms.ipynb #cbbe2fed
+# %% ../../../nbs/src/names/matching/short_forms.ipynb #51eccbcb
 def resolve(
     names: Sequence[str], documents: Sequence[str], weights: Mapping[str, float]
 ) -> dict[int, tuple[int, float]]:
@@ -125,7 +135,11 @@ def resolve(
     steps = {link.short: (link.full, chance) for link, chance in zip(found, chances) if chance > 0.5}
     resolved = {}
     for short, (full, chance) in steps.items():
-        while full in steps and chance * steps[full][1] > 0.5:
-            full, chance = steps[full][0], chance * steps[full][1]
+        while full in steps:
+            longer, next_chance = steps[full]
+            if chance * next_chance <= 0.5:
+                break
+            full = longer
+            chance *= next_chance
         resolved[short] = full, chance
     return resolved

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-# %% ../../../nbs/src/names/matching/weights.ipynb #20991e88
-Features = dict[str, np.ndarray]
-Weights = dict[str, dict[str, float]]
+# %% ../../../nbs/src/names/matching/weights.ipynb #53ac82d6
+Features = dict[str, np.ndarray]  # each feature's values, by its name
+Weights = dict[str, dict[str, float]]  # for each regression, each feature's weight
 
 
 def default_weights() -> Weights:
@@ -24,37 +24,45 @@ def default_weights() -> Weights:
 
 
 def probabilities(features: Features, weights: Mapping[str, float]) -> np.ndarray:
+    "The logistic regression's probability for each row of the features."
     return expit(sum(weights.get(name, 0) * values for name, values in features.items()))
 
-# %% ../../../nbs/src/names/matching/weights.ipynb #dd0e9a65
+# %% ../../../nbs/src/names/matching/weights.ipynb #11f1bb43
 SLOPE = " × variants"
+# Both were chosen by judgement.
 USUAL_SHARE = 0.4  # the ρ at which a slope adds nothing, and that of a list too short to show its own
+_SHARE_PRIOR = 20  # pseudo-counts of that share
 
 
 def variant_share(size: int, families: int) -> float:
-    "ρ, padded with 20 names."
-    return (size - families + 20 * USUAL_SHARE) / (size + 20)
+    "ρ, for `size` names in so many families."
+    return (size - families + _SHARE_PRIOR * USUAL_SHARE) / (size + _SHARE_PRIOR)
 
 
 class Table(NamedTuple):
-    "A row for each pair, and a column for each feature."
+    "The features of many pairs."
 
-    features: list[str]
-    values: np.ndarray
+    features: list[str]  # their names
+    values: np.ndarray  # a row for each pair, and a column for each feature
 
     def column(self, feature: str) -> np.ndarray:
         return self.values[:, self.features.index(feature)] if self.features else np.zeros(0)
 
     def log_odds(self, weights: Mapping[str, float], share: float) -> np.ndarray:
-        vector = [
-            weights.get(x, 0) + (share - USUAL_SHARE) * weights.get(x + SLOPE, 0) for x in self.features
-        ]
+        "L for each pair, in a list whose ρ is `share`."
+        excess = share - USUAL_SHARE
+        vector = [weights.get(name, 0) + excess * weights.get(name + SLOPE, 0) for name in self.features]
         return (self.values @ np.array(vector, np.float32)).astype(float)
 
-# %% ../../../nbs/src/names/matching/weights.ipynb #32f22b74
+# %% ../../../nbs/src/names/matching/weights.ipynb #47454c70
+# Newton's method stops after so many steps, or once no weight moves by this much. Chosen by judgement.
+_MOST_STEPS = 20
+_CONVERGED = 1e-3
+
+
 def regress(
-    table: np.ndarray,
-    same: np.ndarray,
+    table: np.ndarray,  # a row for each example, and a column for each feature
+    same: np.ndarray,  # each row's label
     counts: np.ndarray,  # how much each row counts
     pull: float | np.ndarray,  # the precision of a normal prior around 0
     offset: float | np.ndarray = 0,  # log odds that each row has already
@@ -69,13 +77,13 @@ def regress(
         return float(counts @ (np.logaddexp(0, odds) - same * odds) + np.sum(pull * weights**2) / 2)
 
     weights = np.zeros(table.shape[1])
-    for _ in range(20):
+    for _ in range(_MOST_STEPS):
         chance = expit(odds_at(weights))
         scaled = table * np.sqrt(counts * chance * (1 - chance), dtype=table.dtype)[:, None]
         hessian = scaled.T @ scaled + pull * np.eye(len(weights))
         gradient = (counts * (same - chance)).astype(table.dtype) @ table - pull * weights
         step = np.linalg.solve(hessian, gradient)
-        if abs(step).max() < 1e-3:
+        if abs(step).max() < _CONVERGED:
             break
         before = loss(weights)
         while loss(weights + step) > before:

@@ -11,10 +11,7 @@ import numpy as np
 
 from ..phylogeny.compiled import Ragged, compiled, inlined, row
 
-# %% ../../../nbs/src/names/matching/words.ipynb #f8174d6f
-NEARBY = 4  # how far apart two of the words that are left may stand
-
-
+# %% ../../../nbs/src/names/matching/words.ipynb #f83f22ab
 @inlined
 def shared_start(v: np.ndarray, w: np.ndarray) -> int:
     "How many characters two words begin with in common."
@@ -33,24 +30,33 @@ def equal(v: np.ndarray, w: np.ndarray) -> bool:
 def pair_copies(
     spelled: Ragged, x: np.ndarray, y: np.ndarray, place: np.ndarray, free: np.ndarray
 ) -> tuple[int, int]:
-    "Set each word's `place` in `x`, or -1. List the others of each name in `free`; return how many."
+    """Pair each word of `y` with an equal word of `x`, and return how many of each name stay unpaired.
+
+    `place[j]` becomes the position in `x` of word `j` of `y`, or -1. The positions of the unpaired words
+    are listed in `free[0]` for `x`, and in `free[1]` for `y`.
+    """
     free[0, : len(x)] = 1
     rows = columns = 0
     for j in range(len(y)):
         place[j] = -1
         for i in range(len(x)):
             if free[0, i] and equal(row(spelled, x[i]), row(spelled, y[j])):
-                place[j], free[0, i] = i, 0
+                place[j] = i
+                free[0, i] = 0
                 break
-        free[1, columns] = j
-        columns += place[j] < 0
+        if place[j] < 0:
+            free[1, columns] = j
+            columns += 1
     for i in range(len(x)):
         if free[0, i]:
             free[0, rows] = i
             rows += 1
     return rows, columns
 
-# %% ../../../nbs/src/names/matching/words.ipynb #63265f7b
+# %% ../../../nbs/src/names/matching/words.ipynb #daee86c0
+NEARBY = 4  # how many places apart two unpaired words may stand; chosen by judgement
+
+
 @compiled
 def take_best(fit: np.ndarray, rows: int, columns: int) -> tuple[int, int, float]:
     "The largest entry's row, column and value. That row and column are struck out."
@@ -64,13 +70,17 @@ def take_best(fit: np.ndarray, rows: int, columns: int) -> tuple[int, int, float
     fit[:rows, b] = -np.inf
     return a, b, best
 
-# %% ../../../nbs/src/names/matching/words.ipynb #97866e8a
+# %% ../../../nbs/src/names/matching/words.ipynb #5e479ce6
+_BAND = 30  # cells on each side of the diagonal; chosen by judgement
+
+
 @compiled
 def edit_distance(v: np.ndarray, w: np.ndarray, table: np.ndarray) -> int:
     "The fewest edits that turn `v` into `w`. `table` is scratch space: three rows, each longer than `w`."
     for i in range(len(v) + 1):
         now, last, before = i % 3, (i - 1) % 3, (i - 2) % 3
-        low, high = max(i - 30, 0), min(i + 30, len(w))
+        low = max(i - _BAND, 0)
+        high = min(i + _BAND, len(w))
         for j in range(max(low - 1, 0), min(high + 1, len(w)) + 1):
             fewest = max(i, j)
             if i and j and low <= j <= high:
@@ -80,64 +90,88 @@ def edit_distance(v: np.ndarray, w: np.ndarray, table: np.ndarray) -> int:
                 if i > 1 and j > 1 and v[i - 1] == w[j - 2] and v[i - 2] == w[j - 1]:
                     fewest = min(fewest, table[before, j - 2] + 1)
             table[now, j] = fewest
-    return table[len(v) % 3, len(w)] if abs(len(v) - len(w)) <= 30 else max(len(v), len(w))
+    if abs(len(v) - len(w)) > _BAND:
+        return max(len(v), len(w))
+    return table[len(v) % 3, len(w)]
 
-# %% ../../../nbs/src/names/matching/words.ipynb #907c78d0
+# %% ../../../nbs/src/names/matching/words.ipynb #3bf395a5
 @compiled
 def _join_up(
     spelled: Ragged, x: np.ndarray, y: np.ndarray, left_x: np.ndarray, left_y: np.ndarray, most: int
 ) -> None:
-    "Strike out each word of `x` that is made of words of `y`, up to `most` letters of each, and those."
+    """Find each word of `x` that is made of consecutive words of `y`, taking up to `most` letters of each.
+
+    `left_x` and `left_y` mark the words that are still unpaired. The words that are found are cleared there.
+    """
     for i in range(len(x)):
-        for first in range(len(y) - 1 if left_x[i] else 0):
-            word, j = row(spelled, x[i]), first
+        if not left_x[i]:
+            continue
+        for first in range(len(y) - 1):
+            word = row(spelled, x[i])
+            j = first
             while j < len(y) and left_y[j]:
                 part = row(spelled, y[j])[:most]
                 if shared_start(word, part) < len(part):
                     break
-                word, j = word[len(part) :], j + 1
+                word = word[len(part) :]
+                j += 1
             if not len(word) and j > first + 1:
                 left_x[i] = False
                 left_y[first:j] = False
                 break
 
-# %% ../../../nbs/src/names/matching/words.ipynb #ab8b97f7
+# %% ../../../nbs/src/names/matching/words.ipynb #371b46bf
+# Both were chosen by judgement.
+_LONGEST_CONTRACTION = 4  # letters
+_LEAST_LIKENESS = 0.5  # of two words that resemble each other
+
+
 @inlined
 def _contracted(v: np.ndarray, w: np.ndarray) -> bool:
-    if not (1 < len(v) <= min(4, len(w) - 2) and v[0] == w[0]):
+    "Whether `v` is a contraction of `w`."
+    if not (1 < len(v) <= min(_LONGEST_CONTRACTION, len(w) - 2) and v[0] == w[0]):
         return False
     found = 1
     for letter in w[1:-1]:
-        found += found < len(v) - 1 and letter == v[found]
+        if found < len(v) - 1 and letter == v[found]:
+            found += 1
     return found == len(v) - 1 and (v[-1] == w[-1] or (v[-1] == w[-2] and len(w) > 2 * len(v)))
 
 
 @compiled
 def _likeness(v: np.ndarray, w: np.ndarray, table: np.ndarray) -> float:
+    "From 0 to 1. A prefix or a contraction gets more than a half, however short it is."
     if shared_start(v, w) == min(len(v), len(w)) or _contracted(v, w) or _contracted(w, v):
         return 0.5 + 0.5 * min(len(v), len(w)) / max(len(v), len(w))
     return 1 - edit_distance(v, w, table) / max(len(v), len(w))
 
-# %% ../../../nbs/src/names/matching/words.ipynb #4a5150b9
-LEFT_OVER, RUN_TOGETHER, IN_INITIALS = -1, -2, -3
+# %% ../../../nbs/src/names/matching/words.ipynb #4a51c4b4
+LEFT_OVER = -1  # nothing in the other name stands for the word
+RUN_TOGETHER = -2  # as in "Han Min" and "Hanmin"
+IN_INITIALS = -3  # as in "International Business Machines" and "IBM"
 
 
 @inlined
 def _mark(partner: np.ndarray, left: np.ndarray, mark: int) -> None:
+    "Give `mark` to the words that are `left`."
     for k in range(len(partner)):
         if left[k]:
             partner[k] = mark
 
-
+# %% ../../../nbs/src/names/matching/words.ipynb #deb66d4f
 @compiled
 def align(
     spelled: Ragged, names: Ragged, xs: np.ndarray, ys: np.ndarray, of_x: np.ndarray, of_y: np.ndarray
 ) -> None:
     "Fill `of_x` and `of_y` with the partners of the words of the names `xs` and `ys`."
-    most, longest = np.diff(names[1]).max(), np.diff(spelled[1]).max()
-    place, free, left = np.empty(most, np.int64), np.empty((2, most), np.int64), np.empty((2, most), np.bool_)
-    table, fit = np.empty((3, longest + 1), np.int64), np.empty((most, most))
-    at_x = at_y = 0
+    most_words = np.diff(names[1]).max()
+    longest = np.diff(spelled[1]).max()
+    place = np.empty(most_words, np.int64)
+    free = np.empty((2, most_words), np.int64)
+    left = np.empty((2, most_words), np.bool_)  # for `x` and for `y`, whether each word is still unpaired
+    table = np.empty((3, longest + 1), np.int64)
+    fit = np.empty((most_words, most_words))
+    at_x = at_y = 0  # where this pair's words start in `of_x` and `of_y`
     for k in range(len(xs)):
         x, y = row(names, xs[k]), row(names, ys[k])
         rows, columns = pair_copies(spelled, x, y, place, free)
@@ -145,8 +179,10 @@ def align(
         for side, count in enumerate((rows, columns)):
             for at in free[side, :count]:
                 left[side, at] = True
+        # Each step marks all unpaired words. Those that it accounts for keep the mark, and the next step
+        # overwrites the others.
         for mark, letters in (RUN_TOGETHER, longest), (IN_INITIALS, 1), (LEFT_OVER, 0):
-            _mark(of_x[at_x : at_x + len(x)], left[0], mark)  # those that this step strikes out keep its mark
+            _mark(of_x[at_x : at_x + len(x)], left[0], mark)
             _mark(of_y[at_y : at_y + len(y)], left[1], mark)
             if letters:
                 _join_up(spelled, x, y, left[0], left[1], letters)
@@ -157,21 +193,29 @@ def align(
                 fit[a, b] = _likeness(row(spelled, x[i]), row(spelled, y[j]), table) if near else -1
         for _ in range(min(rows, columns)):
             a, b, best = take_best(fit, rows, columns)
-            if best >= (0.5 if max(len(x), len(y)) > 1 else 0):
+            if best >= (_LEAST_LIKENESS if max(len(x), len(y)) > 1 else 0):
                 place[free[1, b]] = free[0, a]
         for j in range(len(y)):
             if place[j] >= 0:
-                of_y[at_y + j], of_x[at_x + place[j]] = at_x + place[j], at_y + j
-        at_x, at_y = at_x + len(x), at_y + len(y)
+                of_y[at_y + j] = at_x + place[j]
+                of_x[at_x + place[j]] = at_y + j
+        at_x += len(x)
+        at_y += len(y)
 
-# %% ../../../nbs/src/names/matching/words.ipynb #e18b63fb
+# %% ../../../nbs/src/names/matching/words.ipynb #f6d68e65
 @compiled
 def measure(spelled: Ragged, vs: np.ndarray, ws: np.ndarray) -> np.ndarray:
-    "Four rows: the edits, the shared start, whether one is a contraction, and whether letters only moved."
-    result, table = np.zeros((4, len(vs)), np.int64), np.empty((3, np.diff(spelled[1]).max() + 1), np.int64)
+    """Four rows, with a column for each pair of words.
+
+    They hold the edit distance, the length of the shared start, whether one word is a contraction of the
+    other, and whether the codes have the same sum, as they do when letters have only changed places.
+    """
+    result = np.zeros((4, len(vs)), np.int64)
+    table = np.empty((3, np.diff(spelled[1]).max() + 1), np.int64)
     for k in range(len(vs)):
         v, w = row(spelled, vs[k]), row(spelled, ws[k])
-        result[0, k], result[1, k] = edit_distance(v, w, table), shared_start(v, w)
+        result[0, k] = edit_distance(v, w, table)
+        result[1, k] = shared_start(v, w)
         result[2, k] = _contracted(v, w) or _contracted(w, v)
         result[3, k] = len(v) == len(w) and v.sum() == w.sum()
     return result
