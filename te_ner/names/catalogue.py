@@ -21,63 +21,88 @@ from .matching.encoder import Encoder
 from .method import Forest, Method, Names
 from .nodes import Entry, nodes, sole
 
-# %% ../../nbs/src/names/catalogue.ipynb #50f8869d
+# %% ../../nbs/src/names/catalogue.ipynb #3acb0731
 def _untidiness(name: str) -> tuple[Any, ...]:
+    "A sort key that puts stray spaces last, and then lower case, capitals and commas."
     return name != " ".join(name.split()), name.islower(), name.isupper(), "," in name, name
 
 
 def tally(rows: Sequence[Row]) -> list[Entry]:
+    "An entry for each distinct spelling, entity and evidence, with the best to show first."
     known = sole(((row.name, row.evidence), row.entity) for row in rows if row.entity)
     counts: Counter[tuple[str, str, tuple[str, ...]]] = Counter()
     for row in rows:
         entity = row.entity or known.get((row.name, row.evidence), "")
         counts[row.name, entity, row.evidence] += row.occurrences
-    order = sorted(counts, key=lambda found: (-counts[found], _untidiness(found[0]), found[1:]))
-    return [Entry(found[0], found[1], counts[found], evidence=found[2]) for found in order]
+    entries = [Entry(name, entity, n, evidence=evidence) for (name, entity, evidence), n in counts.items()]
+    return sorted(entries, key=lambda x: (-x.occurrences, _untidiness(x.name), x.entity, x.evidence))
 
-# %% ../../nbs/src/names/catalogue.ipynb #fbb81bf1
-def placed(
-    old: list[Entry], new: list[Entry], node: np.ndarray, forest: Forest, ids: Iterator[int]
-) -> list[Entry]:
-    "The old entries as they were, then the new ones with their places."
-    first, family = np.unique(node, return_index=True)[1].tolist(), forest.family[node].tolist()
+# %% ../../nbs/src/names/catalogue.ipynb #9101630f
+def _firsts(node: np.ndarray) -> list[int]:
+    "For each name, the position of its first entry."
+    return np.unique(node, return_index=True)[1].tolist()
+
+
+def _groups(
+    old: list[Entry], node: np.ndarray, forest: Forest, ids: Iterator[int]
+) -> dict[int, tuple[int, int]]:
+    "For each family, its group id and the position of its canonical entry."
+    first = _firsts(node)
+    family = forest.family[node].tolist()
     groups = {number: (entry.group, entry.canonical) for number, entry in zip(family, old)}
     canonicals = {
         number: first[forest.canonical[k]] for number, k in zip(family, node) if number not in groups
     }
-    sizes, spellings = Counter(family), np.bincount(node)
+    sizes = Counter(family)
     for number in sorted(canonicals, key=lambda number: (-sizes[number], canonicals[number])):
         groups[number] = next(ids), canonicals[number]
+    return groups
+
+# %% ../../nbs/src/names/catalogue.ipynb #e43cd81a
+def placed(
+    old: list[Entry], new: list[Entry], node: np.ndarray, forest: Forest, ids: Iterator[int]
+) -> list[Entry]:
+    "The old entries as they were, then the new ones with their places."
+    first = _firsts(node)
+    groups = _groups(old, node, forest, ids)
+    spellings = np.bincount(node)
     entries = list(old)
     for k, entry in enumerate(new, len(old)):
-        group, canonical = groups[family[k]]
-        parent = first[node[k]]  # a further spelling hangs from the first of its name
-        if parent == k:
-            above = forest.parent[node[k]]
-            parent = first[above] if above >= 0 else -1
-        sure = old[parent].confidence if first[node[k]] < len(old) else float(forest.confidence[node[k]])
+        name = node[k]
+        group, canonical = groups[forest.family[name]]
+        if first[name] != k:
+            parent = first[name]
+        else:
+            parent = first[forest.parent[name]] if forest.parent[name] >= 0 else -1
+        sure = old[parent].confidence if first[name] < len(old) else float(forest.confidence[name])
         if entry.entity:
             sure = 1.0
-        elif forest.alike is not None and spellings[node[k]] > 1:
-            alike = float(forest.alike[node[k]])
+        elif forest.alike is not None and spellings[name] > 1:
+            alike = float(forest.alike[name])
             if k == canonical:
                 sure = max(sure, alike)
-            elif first[node[k]] != k:
-                sure = alike if node[k] == node[canonical] else min(sure, alike)
+            elif first[name] != k:
+                sure = alike if name == node[canonical] else min(sure, alike)
         entries.append(
             entry._replace(group=group, parent=parent, canonical=canonical, confidence=round(sure, 3))
         )
     return entries
 
-# %% ../../nbs/src/names/catalogue.ipynb #6dda90cc
+# %% ../../nbs/src/names/catalogue.ipynb #b1d5da54
 def _askable(entries: Sequence[Entry], node: np.ndarray, forest: Forest) -> list[tuple[int, int]]:
-    first = np.unique(node, return_index=True)[1].tolist()
-    whole = sole((tidy(entry.name), entry.group) for entry in entries) if forest.doubts else {}
-    asked = {frozenset(tidy(entries[first[k]].name) for k in pair): pair for pair in reversed(forest.doubts)}
-    kept = {pair for names, pair in asked.items() if len(names) == 2 and whole.keys() >= names}
-    return [(first[a], first[b]) for a, b in forest.doubts if (a, b) in kept]
+    "The method's doubts as pairs of entries, with each pair of spellings once."
+    if not forest.doubts:
+        return []
+    first = _firsts(node)
+    in_one_group = sole((tidy(entry.name), entry.group) for entry in entries).keys()
+    pairs: dict[frozenset[str], tuple[int, int]] = {}
+    for a, b in forest.doubts:
+        spellings = frozenset(tidy(entries[first[k]].name) for k in (a, b))
+        if len(spellings) == 2 and in_one_group >= spellings:
+            pairs.setdefault(spellings, (first[a], first[b]))
+    return list(pairs.values())
 
-# %% ../../nbs/src/names/catalogue.ipynb #f7e126ef
+# %% ../../nbs/src/names/catalogue.ipynb #0d919479
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     "A fitted method and its entries."
@@ -92,6 +117,7 @@ class Catalogue:
         return only | {(entry.name, entry.entity, entry.evidence): entry for entry in self.entries}
 
     def find(self, row: Row) -> Entry | None:
+        "The entry of a row. A row without an entity finds the only entry with its name and evidence."
         return self._index.get((row.name, row.entity, row.evidence))
 
 
@@ -102,12 +128,13 @@ def _from_rows(names: Names, rows: Sequence[Row]) -> Names:
 def fit_catalogue(
     method: type[Method],
     rows: Sequence[Row],
-    ids: Iterator[int],
+    ids: Iterator[int],  # the group ids that are still free
     strictness: float,
     progress: bool,
     decisions: Sequence[Decision] = (),
     encoder: Encoder | None = None,
 ) -> Catalogue:
+    "Fit the method to these rows, and group them."
     entries = tally(rows)
     known = sorted({entry.entity for entry in entries if entry.entity})
     entity_ids = {"": -1} | {entity: k for k, entity in enumerate(known)}
@@ -136,11 +163,12 @@ def extended(
     entries = placed(old.entries, new, node, forest, ids)
     return Catalogue(old.method, entries, _askable(entries, node, forest))
 
-# %% ../../nbs/src/names/catalogue.ipynb #843c6122
+# %% ../../nbs/src/names/catalogue.ipynb #1503d48a
 def branches(catalogue: Catalogue, groups: Sequence[int]) -> list[list[Branch]]:
     "The tree of each of these groups."
     entries = catalogue.entries
     names, node = nodes(catalogue.method.key, entries, [entry.group for entry in entries])
+    # For each group, the position in its tree of each of its entries.
     place: dict[int, dict[int, int]] = {group: {} for group in groups}
     for k, entry in enumerate(entries):
         if entry.group in place:
@@ -150,7 +178,8 @@ def branches(catalogue: Catalogue, groups: Sequence[int]) -> list[list[Branch]]:
     edits = dict(zip(children, catalogue.method.describe(names, edges)))
 
     def branch(k: int) -> Branch:
-        entry, evidence = entries[k], ", ".join(filter(None, entries[k].evidence))
+        entry = entries[k]
+        evidence = ", ".join(value for value in entry.evidence if value)
         same = entry.parent >= 0 and entries[entry.parent].name == entry.name
         shown = f"{entry.name} [{evidence}]" if evidence else entry.name
         parent = place[entry.group].get(entry.parent, -1)

@@ -16,27 +16,28 @@ from .matching.candidates import fold
 from .matching.short_forms import resolve
 from .matching.weights import default_weights
 
-# %% ../../nbs/src/names/documents.ipynb #bdae9ad7
+# %% ../../nbs/src/names/documents.ipynb #cd6a4fef
 class Mention(NamedTuple):
-    "The row that is grouped in place of an input row, and the chance that the two are one entity."
+    "What is grouped in place of an input row."
 
-    row: Row
-    chance: float = 1.0
+    row: Row  # the row of its full name, or the input row itself
+    chance: float = 1.0  # that the two are one entity
 
 
 def mentions(rows: Sequence[Row], decisions: Sequence[Decision] = ()) -> list[Mention]:
-    "One for each of the rows, which are in reading order."
-    found, by_type = [Mention(row) for row in rows], defaultdict(list)
+    "A `Mention` for each of the rows, which are in reading order."
+    found = [Mention(row) for row in rows]
+    by_type = defaultdict(list)
     for k, row in enumerate(rows):
         if row.document and row.name.strip():
             by_type[row.type].append(k)
-    decided = {fold(name) for decision in decisions for name in decision[:2]}
+    decided = {fold(name) for decision in decisions for name in (decision.name, decision.other)}
     for members in by_type.values():
-        names, documents = [rows[k].name for k in members], [rows[k].document for k in members]
+        names = [rows[k].name for k in members]
+        documents = [rows[k].document for k in members]
         for short, (full, chance) in resolve(names, documents, default_weights()["short forms"]).items():
             row = rows[members[short]]
             if not row.entity and fold(row.name) not in decided:
-                found[members[short]] = Mention(
-                    rows[members[full]]._replace(occurrences=row.occurrences), chance
-                )
+                full_row = rows[members[full]]._replace(occurrences=row.occurrences)
+                found[members[short]] = Mention(full_row, chance)
     return found

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Source', 'Column', 'Evidence', 'Decisions', 'NameGrouper']
 
-# %% ../../nbs/src/names/grouper.ipynb #82397601
+# %% ../../nbs/src/names/grouper.ipynb #70fd0286
 import math
 import os
 from collections import defaultdict
@@ -20,8 +20,8 @@ from ..errors import InputError, Origin
 from .catalogue import Catalogue, branches, extended, fit_catalogue
 from te_ner.names.checks import (
     check_attachable,
-    warn_if_idle,
     warn_if_lumped,
+    warn_if_unused,
     warn_of_gaps,
     warn_of_namesakes,
     warn_of_new_type,
@@ -45,7 +45,7 @@ from .method import Method
 from .saved import METHODS, Model, fingerprint, read_model, replace_model, write_model
 from ..support.files import StrPath
 
-# %% ../../nbs/src/names/grouper.ipynb #36f5fc2f
+# %% ../../nbs/src/names/grouper.ipynb #f2d77788
 Source = Iterable[Any] | NameTable | StrPath
 Column = Iterable[Any] | None
 Evidence = Mapping[str, Iterable[Any]] | None
@@ -53,6 +53,7 @@ Decisions = StrPath | Iterable[Any] | None
 
 
 def _table(names: Source, evidence: Evidence = None, **columns: Column) -> NameTable:
+    "Any of the inputs as a table."
     if not isinstance(names, NameTable | str | os.PathLike):
         if not hasattr(names, "columns"):  # a data frame is refused in `from_columns`
             names = list(names)
@@ -75,6 +76,7 @@ def _index(names: Source) -> Any:
 
 
 def _by_type(found: Sequence[Mention], method: type[Method]) -> list[tuple[str, list[Row]]]:
+    "The rows of each type, without those whose name is empty."
     rows = defaultdict(list)
     for row, _ in found:
         if row.name.strip():
@@ -83,8 +85,9 @@ def _by_type(found: Sequence[Mention], method: type[Method]) -> list[tuple[str, 
             rows[row.type].append(row)
     return sorted(rows.items())
 
-# %% ../../nbs/src/names/grouper.ipynb #b66a264c
+# %% ../../nbs/src/names/grouper.ipynb #4c399f6e
 def _family(catalogues: Iterable[Catalogue], group: int | str, method: type[Method]) -> tuple[Catalogue, int]:
+    "The catalogue that holds a group, and the group's id."
     field = "group" if isinstance(group, Integral) else "name"
     entries = [(entry, old) for old in catalogues for entry in old.entries]
     found = {entry.group: old for entry, old in entries if getattr(entry, field) == group}
@@ -98,7 +101,7 @@ def _family(catalogues: Iterable[Catalogue], group: int | str, method: type[Meth
     number, catalogue = found.popitem()
     return catalogue, number
 
-# %% ../../nbs/src/names/grouper.ipynb #4970f8f6
+# %% ../../nbs/src/names/grouper.ipynb #468e641f
 class _GrouperState:
     def __init__(
         self,
@@ -112,7 +115,9 @@ class _GrouperState:
             raise InputError(f"no method {method!r}; choose {' or '.join(METHODS)}")
         if not math.isfinite(strictness):
             raise InputError(f"the strictness must be a number, not {strictness}")
-        self._method, self._strictness, self._progress = method, float(strictness), progress
+        self._method = method
+        self._strictness = float(strictness)
+        self._progress = progress
         self._encoder = named_encoder(encoder) if method == "families" else None
         self._catalogues: dict[str, Catalogue] | None = None
         self._decisions: list[Decision] = []
@@ -138,10 +143,13 @@ class _GrouperState:
     @classmethod
     def load(cls, folder: StrPath) -> Self:
         "Open a saved model."
-        opened, model = fingerprint(folder), read_model(folder)
+        opened = fingerprint(folder)
+        model = read_model(folder)
         grouper = cls(model.method, strictness=model.strictness, encoder=None)
-        grouper._encoder, grouper._evidence = model.encoder, model.evidence
-        grouper._decisions, grouper._catalogues = model.decisions, model.catalogues
+        grouper._encoder = model.encoder
+        grouper._evidence = model.evidence
+        grouper._decisions = model.decisions
+        grouper._catalogues = model.catalogues
         grouper._opened = {Path(folder).resolve(): opened}
         return grouper
 
@@ -150,7 +158,7 @@ class _GrouperState:
             raise InputError("this grouper has no names yet; call fit or group first, or load a saved one")
         return self._catalogues
 
-# %% ../../nbs/src/names/grouper.ipynb #a558d323
+# %% ../../nbs/src/names/grouper.ipynb #93b7dbd7
 def _mentions(method: str, table: NameTable, decisions: Sequence[Decision]) -> list[Mention]:
     if method == "families":
         return mentions(table._rows, decisions)
@@ -176,13 +184,14 @@ def _fit(state: _GrouperState, table: NameTable, decisions: list[Decision]) -> l
     warn_of_namesakes(decisions, table)
     if state._encoder:
         state._encoder = Encoder(state._encoder.name)  # without the earlier names' vectors
-    ids, by_type = count(1), _by_type(found, METHODS[state._method])
+    ids = count(1)
+    by_type = _by_type(found, METHODS[state._method])
     state._catalogues = {kind: _fit_type(state, rows, ids, decisions) for kind, rows in by_type}
     state._decisions, state._evidence = decisions, table._evidence
-    warn_if_idle(decisions, state._catalogues.values())
+    warn_if_unused(decisions, state._catalogues.values())
     return found
 
-# %% ../../nbs/src/names/grouper.ipynb #5c73fe15
+# %% ../../nbs/src/names/grouper.ipynb #47c16bf4
 def _attach(state: _GrouperState, table: NameTable, decisions: Decisions) -> list[Mention]:
     decided = gather(decisions, state._decisions)
     found = _mentions(state._method, table, decided)
@@ -197,7 +206,7 @@ def _attach(state: _GrouperState, table: NameTable, decisions: Decisions) -> lis
             catalogues[kind] = extended(catalogues[kind], rows, ids, decided, state._progress, state._encoder)
         else:
             catalogues[kind] = _fit_type(state, rows, ids, decided)
-    warn_if_idle(decided[len(state._decisions) :], catalogues.values())
+    warn_if_unused(decided[len(state._decisions) :], catalogues.values())
     state._catalogues, state._decisions = catalogues, decided
     return found
 

@@ -22,7 +22,7 @@ from .nodes import Entry
 from .phylogeny.poster import Poster
 from ..support.files import StrPath, writing
 
-# %% ../../nbs/src/names/grouping.ipynb #751487e4
+# %% ../../nbs/src/names/grouping.ipynb #fdd8cf6f
 class GroupedName(NamedTuple):
     "A name and its place. Every other field of an empty name is `None`."
 
@@ -34,6 +34,7 @@ class GroupedName(NamedTuple):
 
 
 def _place(row: Row, mention: Mention, catalogues: dict[str, Catalogue]) -> GroupedName:
+    "The place of an input row, which was grouped as `mention`."
     entry = catalogues[row.type].find(mention.row) if row.name.strip() else None
     if entry is None:
         return GroupedName(row.name)
@@ -49,7 +50,7 @@ def _place(row: Row, mention: Mention, catalogues: dict[str, Catalogue]) -> Grou
 def _cells(values: Iterable[Any]) -> list[str]:
     return ["" if value is None else str(value) for value in values]
 
-# %% ../../nbs/src/names/grouping.ipynb #f87ab08a
+# %% ../../nbs/src/names/grouping.ipynb #091d7f40
 class NamedEntity(NamedTuple):
     "A group, and what the input rows say of it."
 
@@ -62,26 +63,31 @@ class NamedEntity(NamedTuple):
 
 
 def _entities(rows: Sequence[Row], places: Sequence[GroupedName]) -> list[NamedEntity]:
+    "An entity for each group, the most often mentioned first."
     members = defaultdict(list)
     for row, place in zip(rows, places):
         if place.group:
             members[place.group, place.canonical or "", row.type].append(row)
     found = []
-    for about, own in members.items():
+    for (group, canonical, kind), own in members.items():
         counts = Counter[str]()
         for row in own:
             counts[row.name] += row.occurrences
         variants = tuple(sorted(counts, key=lambda name: (-counts[name], name)))
         documents = tuple(dict.fromkeys(row.document for row in own if row.document))
-        found.append(NamedEntity(*about, variants, counts.total(), documents))
+        found.append(NamedEntity(group, canonical, kind, variants, counts.total(), documents))
     return sorted(found, key=lambda entity: (-entity.mentions, entity.group))
 
 
 def _entity_cells(entity: NamedEntity) -> list[str]:
-    variants, sources = " | ".join(entity.variants), " | ".join(entity.documents)
+    variants = " | ".join(entity.variants)
+    sources = " | ".join(entity.documents)
     return _cells([*entity[:3], variants, entity.mentions, len(entity.documents), sources])
 
-# %% ../../nbs/src/names/grouping.ipynb #659d753a
+# %% ../../nbs/src/names/grouping.ipynb #61aa8672
+_ROWS_SHOWN = 20  # in a notebook
+
+
 def _frame(table: NameTable, places: Sequence[GroupedName], index: Any) -> Any:
     import pandas
 
@@ -98,14 +104,17 @@ def _frame(table: NameTable, places: Sequence[GroupedName], index: Any) -> Any:
 
 def _html(places: Sequence[GroupedName], summary: str) -> str:
     head = "".join(f"<th>{title}</th>" for title in GroupedName._fields)
-    rows = ["".join(f"<td>{escape(cell)}</td>" for cell in _cells(place)) for place in places[:20]]
-    caption = f"{summary}; the first 20 rows" if len(places) > 20 else summary
+    rows = ["".join(f"<td>{escape(cell)}</td>" for cell in _cells(place)) for place in places[:_ROWS_SHOWN]]
+    caption = f"{summary}; the first {_ROWS_SHOWN} rows" if len(places) > _ROWS_SHOWN else summary
     return (
         '<table class="table tex2jax_ignore mathjax_ignore" data-quarto-disable-processing="true">'
         f"<caption>{caption}</caption><tr>{head}</tr><tr>{'</tr><tr>'.join(rows)}</tr></table>"
     )
 
-# %% ../../nbs/src/names/grouping.ipynb #d534c3c4
+# %% ../../nbs/src/names/grouping.ipynb #3f6cd54f
+_MOST_QUESTIONS = 200  # for a person to answer in one round; chosen by judgement
+
+
 def _doubts(catalogues: Iterable[Catalogue]) -> list[tuple[Entry, Entry]]:
     by_type = []
     for catalogue in catalogues:
@@ -116,9 +125,9 @@ def _doubts(catalogues: Iterable[Catalogue]) -> list[tuple[Entry, Entry]]:
 def _questions(catalogues: Collection[Catalogue]) -> list[tuple[str, str]]:
     if any(isinstance(catalogue.method, Poster) for catalogue in catalogues):
         raise InputError("the poster method lists no doubts; use the default")
-    return list(dict.fromkeys((a.name, b.name) for a, b in _doubts(catalogues)))[:200]
+    return list(dict.fromkeys((a.name, b.name) for a, b in _doubts(catalogues)))[:_MOST_QUESTIONS]
 
-# %% ../../nbs/src/names/grouping.ipynb #230f95d9
+# %% ../../nbs/src/names/grouping.ipynb #b9161843
 class Grouping(Sequence[GroupedName]):
     "A `GroupedName` for each input row, in order."
 
@@ -159,7 +168,8 @@ class Grouping(Sequence[GroupedName]):
 
     def write_report(self, path: StrPath) -> None:
         "Write one HTML file with the largest and the most doubtful groups, and the edits behind each join."
-        ids, doubts = {row.group for row in self if row.group}, _doubts(self._catalogues.values())
+        ids = {row.group for row in self if row.group}
+        doubts = _doubts(self._catalogues.values())
         with writing(path) as file:
             file.write(page(self._catalogues, ids, str(self), doubts, self._table._evidence))
 

@@ -13,17 +13,17 @@ import numpy as np
 
 from .matching.encoder import Encoder
 
-# %% ../../nbs/src/names/method.ipynb #3efacea3
+# %% ../../nbs/src/names/method.ipynb #7c11d25f
 class Names(NamedTuple):
     "Distinct names of one type."
 
-    spellings: Sequence[str]
-    counts: np.ndarray
+    spellings: Sequence[str]  # the best spelling of each
+    counts: np.ndarray  # how often each occurs, in all its spellings
     entity_ids: np.ndarray  # of the names whose entity is known, and -1 for the others
     aliases: Sequence[tuple[int, str]] = ()  # further spellings of a name's key, each with its position
     answers: Sequence[tuple[int, int, bool]] = ()  # two positions, and whether they are one entity
     evidence: Sequence[np.ndarray] = ()  # for each column, the number of each name's value; -1 if empty
-    in_documents: bool = False  # whether these are mentions, whose documents have resolved their short forms
+    in_documents: bool = False  # whether these are mentions in documents, with their short forms resolved
 
 
 def unlabelled(spellings: Sequence[str]) -> Names:
@@ -34,12 +34,12 @@ def unlabelled(spellings: Sequence[str]) -> Names:
 class Forest(NamedTuple):
     "A method's answer for each name."
 
-    family: np.ndarray
-    parent: np.ndarray  # a name's position, or -1
-    canonical: np.ndarray  # a name's position
-    confidence: np.ndarray
+    family: np.ndarray  # a number that the names of one group share
+    parent: np.ndarray  # the position of the name that it is a variant of, or -1
+    canonical: np.ndarray  # the position of the name that stands for its family
+    confidence: np.ndarray  # the chance that it belongs in its family
     doubts: Sequence[tuple[int, int]] = ()  # pairs to ask a person about, the most useful first
-    alike: np.ndarray | None = None  # how sure it is that the other spellings of a name's key are its entity
+    alike: np.ndarray | None = None  # the chance that the other spellings of its key are the same entity
 
 # %% ../../nbs/src/names/method.ipynb #20fa3718
 class Method(Protocol):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entry', 'sole', 'nodes']
 
-# %% ../../nbs/src/names/nodes.ipynb #e8391938
+# %% ../../nbs/src/names/nodes.ipynb #bd898aa8
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
@@ -14,90 +14,108 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from .files.decisions import Decision, circles, tidy
+from .files.decisions import LINES_SHOWN, Decision, joined_by_yes, tidy
 from .matching.candidates import fold
 from .matching.merging import starting_families
 from .method import Names
 from ..support.display import some
 
-# %% ../../nbs/src/names/nodes.ipynb #e2abc76c
+# %% ../../nbs/src/names/nodes.ipynb #e4703c49
 class Entry(NamedTuple):
-    "`parent` and `canonical` are positions among the entries; the top of a tree has parent -1."
+    "A distinct spelling, and its place once it has been grouped."
 
     name: str
-    entity: str = ""
+    entity: str = ""  # as the input gives it
     occurrences: int = 1
-    group: int = 0
-    parent: int = -1
-    canonical: int = -1
-    confidence: float = 0.0
-    evidence: tuple[str, ...] = ()
+    group: int = 0  # the id that users see, from 1
+    parent: int = -1  # a position among the entries, or -1 at the top of a tree
+    canonical: int = -1  # the position of the entry that stands for its group
+    confidence: float = 0.0  # that it belongs in its group
+    evidence: tuple[str, ...] = ()  # its cell in each column of evidence
 
 
 def sole(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
-    "The value of each text that has exactly one."
+    "Pairs of a text and a value as a dict, without the texts that have several values."
     distinct = set(pairs)
     seen = Counter(text for text, _ in distinct)
     return {text: value for text, value in distinct if seen[text] == 1}
 
-# %% ../../nbs/src/names/nodes.ipynb #bdf98a1f
+# %% ../../nbs/src/names/nodes.ipynb #170514aa
 def _inherited(keys: Sequence[Any], spellings: Sequence[str], entity_ids: Sequence[int]) -> list[int]:
+    "Each spelling's id: the only one of its key, or else the only one of its own words, or else its own."
     if max(entity_ids, default=-1) < 0:
         return list(entity_ids)
     loose = [(key, *spelling.casefold().split()) for key, spelling in zip(keys, spellings)]
-    known = sole((key, entity_id) for key, entity_id in zip(keys, entity_ids) if entity_id >= 0)
-    alike = sole((words, entity_id) for words, entity_id in zip(loose, entity_ids) if entity_id >= 0)
-    return [known.get(words[0], alike.get(words, entity_id)) for words, entity_id in zip(loose, entity_ids)]
+    by_key = sole((key, entity_id) for key, entity_id in zip(keys, entity_ids) if entity_id >= 0)
+    by_words = sole((words, entity_id) for words, entity_id in zip(loose, entity_ids) if entity_id >= 0)
+    return [by_key.get(key, by_words.get(words, own)) for key, words, own in zip(keys, loose, entity_ids)]
 
-# %% ../../nbs/src/names/nodes.ipynb #f4a1ae0f
+# %% ../../nbs/src/names/nodes.ipynb #d62632f8
 def _tags(
     key: Callable[[str], str], entries: Sequence[Entry], entity_ids: Sequence[int], decided: Sequence[str]
 ) -> list[int]:
-    "For each entry, the position in `decided` of the name that speaks for it, or -1."
+    "For each entry, the position in `decided` of the name whose decisions apply to it, or -1."
     if not decided:
         return [-1] * len(entries)
     tag = {name: k for k, name in enumerate(decided)}
     spellings = [tidy(entry.name) for entry in entries] + list(decided)
     keys = [key(spelling) for spelling in spellings]
     known = {(text, entity_id) for text, entity_id in zip(keys, entity_ids) if entity_id >= 0}
-    entities = Counter(text for text, _ in known)
+    entities = Counter(text for text, _ in known)  # how many known entities each key has
     apart = [(text, name.casefold()) if entities[text] > 1 else text for text, name in zip(keys, spellings)]
-    return _inherited(apart, spellings, [tag.get(name, -1) for name in spellings])[: len(entries)]
+    own_tags = [tag.get(name, -1) for name in spellings]
+    return _inherited(apart, spellings, own_tags)[: len(entries)]
 
-# %% ../../nbs/src/names/nodes.ipynb #64ce6216
+# %% ../../nbs/src/names/nodes.ipynb #5fb13052
 def _answers(decisions: Sequence[Decision], holders: dict[str, list[int]]) -> list[tuple[int, int, bool]]:
     "The decisions as pairs of positions, given the positions that each decided name has."
-    circle, members = circles(decisions), defaultdict[str, list[int]](list)
-    for name, (first, _) in circle.items():
+    joined = joined_by_yes(decisions)
+    members = defaultdict[str, list[int]](list)  # the positions of each connected set, by its first name
+    for name, (first, _) in joined.items():
         members[first] += holders[name]
     found = {(held[0], k, True) for held in members.values() for k in held[1:]}
 
     def positions(name: str) -> list[int]:
-        if name not in circle:
+        if name not in joined:
             return holders[name]
-        return (holders[name] or members[circle[name][0]])[:1]  # one row stands for all that a yes has joined
+        first, _ = joined[name]
+        return (holders[name] or members[first])[:1]  # one position stands for all that a yes has joined
 
     for decision in decisions:
         both = product(positions(decision.name), positions(decision.other))
         found |= {(a, b, decision.same) for a, b in both if a != b}
     return sorted(found)
 
-# %% ../../nbs/src/names/nodes.ipynb #e069553c
-def _check(names: Names, decisions: Sequence[Decision], holders: dict[str, list[int]], source: str) -> None:
-    start, held = starting_families(names.entity_ids, names.answers), names.entity_ids >= 0
-    entity_ids = Counter(family for family, _ in set(zip(start[held], names.entity_ids[held])))
-    broken = [family for family, count in entity_ids.items() if count > 1]
-    broken += [start[a] for a, b, same in names.answers if not same and start[a] == start[b]]
-    if broken:
-        circle = circles(decisions)
-        inside = {name for name, positions in holders.items() if broken[0] in start[positions]}
-        firsts = {circle[name][0] for name in inside if name in circle}
-        inside |= {name for name, (first, _) in circle.items() if first in firsts}
-        wrong = [decision for decision in decisions if inside.issuperset(decision[:2])]
-        lines, spelled = some((d.place for d in wrong), limit=50), some(map(repr, sorted(inside)), limit=4)
-        raise InputError(f"{lines}: what is decided about {spelled} contradicts {source}")
+# %% ../../nbs/src/names/nodes.ipynb #e2bb705e
+_NAMES_SHOWN = 4  # in that message
 
-# %% ../../nbs/src/names/nodes.ipynb #d412ee9c
+
+def _check(names: Names, decisions: Sequence[Decision], holders: dict[str, list[int]], source: str) -> None:
+    "Raise `InputError` if the yeses and the known entity ids join two such ids, or the two names of a no."
+    start = starting_families(names.entity_ids, names.answers)
+    labelled = names.entity_ids >= 0
+    id_counts = Counter(family for family, _ in set(zip(start[labelled], names.entity_ids[labelled])))
+    broken = [family for family, count in id_counts.items() if count > 1]
+    broken += [start[a] for a, b, same in names.answers if not same and start[a] == start[b]]
+    if not broken:
+        return
+    # The decided names of the first such family, and those outside the list that a yes joins to them.
+    joined = joined_by_yes(decisions)
+    inside = {name for name, positions in holders.items() if broken[0] in start[positions]}
+    firsts = {joined[name][0] for name in inside if name in joined}
+    inside |= {name for name, (first, _) in joined.items() if first in firsts}
+    wrong = [decision for decision in decisions if {decision.name, decision.other} <= inside]
+    lines = some((decision.place for decision in wrong), limit=LINES_SHOWN)
+    spelled = some(map(repr, sorted(inside)), limit=_NAMES_SHOWN)
+    raise InputError(f"{lines}: what is decided about {spelled} contradicts {source}")
+
+# %% ../../nbs/src/names/nodes.ipynb #e51017e1
+def _value_numbers(cells: Sequence[str]) -> np.ndarray:
+    "A number for each cell's value, and -1 for an empty cell."
+    _, numbers = np.unique(np.array(["", *cells], object), return_inverse=True)  # "" sorts first
+    return numbers[1:] - 1
+
+
 def nodes(
     key: Callable[[str], str],
     entries: Sequence[Entry],
@@ -108,13 +126,13 @@ def nodes(
     "The names that the method sees, and which of them each entry is."
     folded = {value: fold(value) for value in {value for entry in entries for value in entry.evidence}}
     keys = [(key(entry.name), *(folded[value] for value in entry.evidence)) for entry in entries]
-    decided = sorted({name for decision in decisions for name in decision[:2]})
+    decided = sorted({name for decision in decisions for name in (decision.name, decision.other)})
     tags = _tags(key, entries, entity_ids, decided)
     entity_ids = _inherited(list(zip(keys, tags)), [entry.name for entry in entries], entity_ids)
-    number: dict[tuple[tuple[str, ...], int, int], int] = {}
+    number: dict[tuple[tuple[str, ...], int, int], int] = {}  # of each name, by its key, entity id and tag
     node = np.array([number.setdefault(triple, len(number)) for triple in zip(keys, entity_ids, tags)])
     spellings = [entries[k].name.strip() for k in np.unique(node, return_index=True)[1]]
-    holders: dict[str, list[int]] = {name: [] for name in decided}
+    holders: dict[str, list[int]] = {name: [] for name in decided}  # the names with each one's tag
     for (_, _, tag), k in number.items():
         if tag >= 0:
             holders[decided[tag]].append(k)
@@ -125,9 +143,7 @@ def nodes(
         entity_ids=np.array([entity_id for _, entity_id, _ in number]),
         aliases=[(k, entry.name) for k, entry in zip(node.tolist(), entries) if entry.name != spellings[k]],
         answers=_answers(decisions, holders),
-        evidence=[
-            np.unique(np.array(["", *cells], object), return_inverse=True)[1][1:] - 1 for cells in columns
-        ],
+        evidence=[_value_numbers(cells) for cells in columns],
     )
     _check(names, decisions, holders, source)
     return names, node

@@ -29,21 +29,24 @@ from .nodes import Entry
 from .phylogeny.poster import Poster
 from ..support.files import StrPath, check_files, read_manifest, saving
 
-# %% ../../nbs/src/names/saved.ipynb #31d64713
+# %% ../../nbs/src/names/saved.ipynb #9a4f9ed0
 METHODS: dict[str, type[Method]] = {"families": Families, "poster": Poster}
-MANIFEST, FORMAT_VERSION = "names.json", 3
+MANIFEST = "names.json"
+FORMAT_VERSION = 3
 CATALOGUES, TEXTS, VECTORS = "catalogues.json", "encoded.json", "encoded.npy"
 
 
 class Model(NamedTuple):
-    method: str
-    strictness: float
-    encoder: Encoder | None
-    evidence: tuple[str, ...]
-    decisions: list[Decision]
-    catalogues: dict[str, Catalogue]
+    "What a saved folder holds."
 
-# %% ../../nbs/src/names/saved.ipynb #ddaf5268
+    method: str  # a key of METHODS
+    strictness: float
+    encoder: Encoder | None  # with the vectors that it has made
+    evidence: tuple[str, ...]  # the titles of those columns
+    decisions: list[Decision]  # all so far, including those that do not apply yet
+    catalogues: dict[str, Catalogue]  # by type
+
+# %% ../../nbs/src/names/saved.ipynb #c344809c
 def _to_json(catalogue: Catalogue) -> dict[str, Any]:
     def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
         return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields}
@@ -53,6 +56,7 @@ def _to_json(catalogue: Catalogue) -> dict[str, Any]:
 
 
 def _build(kind: Any, value: Any) -> Any:
+    "A value from JSON as the type `kind`."
     if is_dataclass(kind) and isinstance(kind, type):
         return kind(**{name: _build(get_type_hints(kind)[name], item) for name, item in value.items()})
     return np.array(value, float) if kind is np.ndarray else kind(value)
@@ -136,11 +140,14 @@ def read_model(folder: StrPath) -> Model:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"the model is damaged ({error!r:.200})", Origin(os.fspath(folder))) from error
 
-# %% ../../nbs/src/names/saved.ipynb #d16ec758
+# %% ../../nbs/src/names/saved.ipynb #f3a80eb6
+_LOCK_NAME = 50  # characters of the folder's name, so that the lock's name fits the file system's limit
+
+
 def turn_at(folder: StrPath) -> AbstractContextManager[Any]:
     "A block that waits for other processes' blocks on this folder. Blocks may nest."
     path = Path(folder).resolve()
-    return FileLock(path.with_name(f".{path.name[:50]}.lock"), is_singleton=True)
+    return FileLock(path.with_name(f".{path.name[:_LOCK_NAME]}.lock"), is_singleton=True)
 
 
 def fingerprint(folder: StrPath) -> bytes:

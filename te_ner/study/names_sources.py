@@ -28,28 +28,34 @@ from ..errors import DataWarning
 from .fetch import download
 from ..support.files import read_lines
 
-# %% ../../nbs/src/study/names_sources.ipynb #075bd92b
+# %% ../../nbs/src/study/names_sources.ipynb #220ca1de
 Rows = Iterator[tuple[str, str]]
+_MOST_WORDS = 5
 
 
 def _usable(names: Iterable[str]) -> set[str]:
     tidied = {" ".join(unicodedata.normalize("NFC", name).split()) for name in names}
     latin = regex.compile(r"""(?:(?![\d()"/:%])[\p{Latin} -~’‘ʿʻʾ–]){3,}""")
-    return {name for name in tidied if latin.fullmatch(name) and name.count(" ") < 5}
+    return {name for name in tidied if latin.fullmatch(name) and len(name.split()) <= _MOST_WORDS}
 
 
 def _cities(paths: Sequence[Path]) -> Rows:
     for line in zipfile.Path(paths[0], "cities15000.txt").read_text("utf-8").splitlines():
         entity, name, _, others, *_ = line.split("\t")
-        yield from (
-            (entity, x) for x in _usable([name, *others.split(",")]) if not regex.fullmatch("[A-Z]{3,4}", x)
-        )
+        for spelling in _usable([name, *others.split(",")]):
+            if not regex.fullmatch("[A-Z]{3,4}", spelling):  # such as an airport's code
+                yield entity, spelling
 
-# %% ../../nbs/src/study/names_sources.ipynb #8636ceda
+# %% ../../nbs/src/study/names_sources.ipynb #311986b0
+_MENTION_CELLS = 6  # the document, the start, the end, the text, the type and the concept
+
+
 def _diseases(paths: Sequence[Path]) -> Rows:
     for cells in (line.split("\t") for path in paths for _, line in read_lines(path)):
-        if len(cells) == 6 and not {"|", "+"} & set(cells[5]):
-            yield cells[5].strip(), " ".join(cells[3].split())
+        if len(cells) == _MENTION_CELLS:
+            _, _, _, text, _, concept = cells
+            if "|" not in concept and "+" not in concept:
+                yield concept.strip(), " ".join(text.split())
 
 
 def _part(key: str) -> str:
@@ -61,8 +67,10 @@ def _companies(paths: Sequence[Path]) -> Rows:
     pairs = {(row["leuven_id"], " ".join(row["person_name"].split())) for row in rows}
     return ((f"{_part(holder)}:{holder}", name) for holder, name in pairs)
 
-# %% ../../nbs/src/study/names_sources.ipynb #9ab66364
+# %% ../../nbs/src/study/names_sources.ipynb #30b2f07f
 def _people(paths: Sequence[Path]) -> Rows:
+    "The first file is Pantheon. Of the other files' lists of aliases that overlap, the longest is kept."
+
     def rows(path: Path) -> Iterator[list[str]]:
         return csv.reader((line for _, line in read_lines(path)), delimiter="\t")
 
@@ -82,18 +90,19 @@ def _people(paths: Sequence[Path]) -> Rows:
 
 def _authors(paths: Sequence[Path]) -> Rows:
     for k, author in enumerate(yaml.load(paths[0].read_text("utf-8"), yaml.BaseLoader)):
-        names = {
-            f"{x.get('first', '')} {x['last']}".strip()
-            for x in [author["canonical"], *author.get("variants", [])]
-        }
-        yield from ((f"{_part(author['canonical']['last'].casefold())}:{k}", name) for name in names)
+        spellings = [author["canonical"], *author.get("variants", [])]
+        names = {f"{spelling.get('first', '')} {spelling['last']}".strip() for spelling in spellings}
+        part = _part(author["canonical"]["last"].casefold())  # so a surname lies in one part
+        yield from ((f"{part}:{k}", name) for name in names)
 
-# %% ../../nbs/src/study/names_sources.ipynb #c0a31d6a
+# %% ../../nbs/src/study/names_sources.ipynb #fa2d1ef4
 class NameSet(NamedTuple):
-    file: str
-    checksum: str
-    recipe: Callable[[Sequence[Path]], Rows]
-    addresses: Sequence[str]
+    "Where a set of names comes from."
+
+    file: str  # the name of your own copy, without its extension
+    checksum: str  # of the set behind our records
+    recipe: Callable[[Sequence[Path]], Rows]  # rebuilds it from the downloaded files
+    addresses: Sequence[str]  # of those files
 
 
 _RAW = "https://raw.githubusercontent.com"
@@ -121,7 +130,7 @@ SETS = {
     "companies": NameSet("patent_companies", "ee95f9d7400879cb", _companies, [_PATENTS]),
 }
 
-# %% ../../nbs/src/study/names_sources.ipynb #c1ccf895
+# %% ../../nbs/src/study/names_sources.ipynb #68ea3709
 Entities = dict[str, dict[str, int]]
 
 
@@ -131,7 +140,8 @@ def checksum(entities: Entities) -> str:
 
 def read_set(name: str) -> Entities:
     "Each entity's names with their counts, the most frequent first."
-    source, root = SETS[name], os.environ.get("TE_NER_DATA", "")
+    source = SETS[name]
+    root = os.environ.get("TE_NER_DATA", "")
     path = Path(root, "names", f"{source.file}.tsv.gz").expanduser()
     counts = Counter[tuple[str, str]]()
     if root and path.exists():

@@ -31,41 +31,50 @@ from ..names.nodes import nodes
 from .names_data import Sample, bcubed, reliability
 from .names_sources import news
 
-# %% ../../nbs/src/study/names_tuning.ipynb #3eee1ff3
+# %% ../../nbs/src/study/names_tuning.ipynb #9c31b550
+_NAMES_OF_ENTITY = 3  # on a page; chosen by judgement
+
+
 def page_of(whole: Sample, size: int, seed: int) -> Sample:
-    rng, places = random.Random(seed), range(len(whole.names))
-    order = sorted(places, key=lambda k: fold(whole.names[k]).split()[:: -1 if seed % 2 else 1])
-    entities = whole.gold[np.roll(order, -rng.randrange(len(order)))].tolist()
+    "`size` names whose entities follow each other in the register. An odd seed sorts it by last word."
+    rng = random.Random(seed)
+    places = range(len(whole.names))
+    direction = -1 if seed % 2 else 1
+    order = sorted(places, key=lambda k: fold(whole.names[k]).split()[::direction])
+    start = rng.randrange(len(order))
+    entities = whole.gold[np.roll(order, -start)].tolist()
     rank = {entity: k for k, entity in enumerate(dict.fromkeys(entities))}
-    seen, kept = Counter[int](), []
+    seen = Counter[int]()
+    drawn = []
     for k in rng.sample(places, len(places)):
         seen[whole.gold[k]] += 1
-        if seen[whole.gold[k]] <= 3:
-            kept.append(k)
-    kept = sorted(sorted(kept, key=lambda k: rank[whole.gold[k]])[:size])
+        if seen[whole.gold[k]] <= _NAMES_OF_ENTITY:
+            drawn.append(k)
+    drawn.sort(key=lambda k: rank[whole.gold[k]])
+    kept = sorted(drawn[:size])
     return Sample([whole.names[k] for k in kept], whole.gold[kept], whole.counts[kept])
 
-# %% ../../nbs/src/study/names_tuning.ipynb #befd9339
+# %% ../../nbs/src/study/names_tuning.ipynb #067cf7d0
+# For each kind of list: how many lines of examples it has, and how many real entities. Chosen by judgement.
+_MIXTURES = [(1, 0), (12, 0), (6, 10), (60, 150), (100, 700)]
+
+
 def example_lists(lines: Sequence[str], real: Mapping[str, Sample]) -> Iterator[tuple[str, Sample]]:
     "Each list, after the name of any real one that it draws on. Made-up entities get negative numbers."
     rng = random.Random(0)
-    for size, others in (1, 0), (12, 0), (6, 10), (60, 150), (100, 700):
-        dealt = rng.sample(lines, len(lines))
-        for start in range(0, len(dealt), size):
-            entities = [
-                entity.split(" = ") for line in dealt[start : start + size] for entity in line.split(" | ")
-            ]
+    for size, others in _MIXTURES:
+        shuffled = rng.sample(lines, len(lines))
+        for start in range(0, len(shuffled), size):
+            entities = [entity for line in shuffled[start : start + size] for entity in line.split(" | ")]
             title = rng.choice(list(real))
             source = real[title]
             chosen = np.flatnonzero(np.isin(source.gold, rng.sample(sorted(set(source.gold)), others)))
             gold = {source.names[k]: source.gold[k] for k in chosen}
-            gold |= {name: -1 - k for k, names in enumerate(entities) for name in names}
-            yield (
-                title if others else "",
-                Sample(list(gold), np.array(list(gold.values())), np.ones(len(gold))),
-            )
+            gold |= {name: -1 - k for k, entity in enumerate(entities) for name in entity.split(" = ")}
+            mixed = Sample(list(gold), np.array(list(gold.values())), np.ones(len(gold)))
+            yield title if others else "", mixed
 
-# %% ../../nbs/src/study/names_tuning.ipynb #5ce23dc5
+# %% ../../nbs/src/study/names_tuning.ipynb #e781a8f8
 class Trial:
     def __init__(
         self,
@@ -76,17 +85,20 @@ class Trial:
     ) -> None:
         "With `documents`, the names are mentions, and a name's entity is that of most of its mentions."
         self.doubtful = doubtful
-        self.listed, rows = listed, from_columns(listed.names, document=documents)._rows
+        self.listed = listed
+        rows = from_columns(listed.names, document=documents)._rows
         resolved = [mention.row for mention in mentions(rows)]
         self.entries = tally(resolved)
         names, self.node = nodes(fold, self.entries, [-1] * len(self.entries))
         self.case = case_of(names._replace(in_documents=documents is not None), encoder)
         position = {entry.name: k for k, entry in enumerate(self.entries)}
-        self.entry = np.array([position[row.name] for row in resolved])
+        self.entry = np.array([position[row.name] for row in resolved])  # of each listed name
+        # The most frequent entity of each entry comes last, and so it stays in the dict.
         usual = {k: gold for (k, gold), _ in Counter(zip(self.entry, listed.gold)).most_common()[::-1]}
         self.entry_gold = np.array([usual[k] for k in range(len(self.entries))])
-        self.first = np.unique(self.node, return_index=True)[1]
-        self.gold, self.share = self.entry_gold[self.first], self.case.share(self.case.comparison.family)
+        self.first = np.unique(self.node, return_index=True)[1]  # the first entry of each of the case's names
+        self.gold = self.entry_gold[self.first]  # and that name's entity
+        self.share = self.case.share(self.case.comparison.family)
 
     def scored(self, weights: Weights) -> dict[str, Any]:
         "B-cubed, and the reliability of the confidence."
@@ -103,11 +115,44 @@ def news_trial(part: str, encoder: Encoder | None) -> Trial:
     gold = np.unique(entities, return_inverse=True)[1]
     return Trial(Sample(list(names), gold, np.ones(len(gold))), encoder, documents)
 
-# %% ../../nbs/src/study/names_tuning.ipynb #1b2e49c7
+# %% ../../nbs/src/study/names_tuning.ipynb #6822b741
 # How much a row counts, where a usual pair counts up to 1.5. These were chosen on the development parts.
 EXAMPLE, DOUBTFUL, WITHOUT_MEANING = 5.0, 1.0, 0.3
 RIGHT = 1.35  # a real list's right pairs count more, since B-cubed gains from a join that is under even odds
+# These were chosen by judgement.
+_USUAL_SIZE = 1000  # names in a list whose pairs count 1
+_MOST_COUNT = 1.5  # of a pair in a shorter list
+_AMONG_EXAMPLES = 3  # the other pairs of a list with examples count so many times less
+
+
+def _pair_counts(trial: Trial, same: np.ndarray) -> np.ndarray:
+    "How much each pair counts, given whether it is one entity."
+    xs, ys = trial.case.comparison.pairs
+    gold = trial.gold
+    sizes = np.bincount(gold - gold.min())[gold - gold.min()]  # of each name's entity
+    counts = min(_MOST_COUNT, np.sqrt(_USUAL_SIZE / len(gold))) / np.sqrt(np.maximum(sizes[xs], sizes[ys]))
+    counts *= np.where(same, RIGHT, 1)
+    if gold.min() >= 0:
+        return counts
+    made_up = np.maximum(gold[xs], gold[ys]) < 0
+    return np.where(made_up, DOUBTFUL if trial.doubtful else EXAMPLE, counts / _AMONG_EXAMPLES)
+
+# %% ../../nbs/src/study/names_tuning.ipynb #70395cee
+# These were chosen by judgement.
+_CLOSE_SCORE, _CLOSE_COSINE = -3, 0.2  # a pair with either feature above its value here is alike
+_SHORT_LIST = 40  # names; a shorter list keeps all its pairs
+_DRAWN = 1 / 8  # of the wrong pairs that are nothing alike
 MOST_PAIRS = 20_000  # that are drawn from one list
+
+
+def _chance_drawn(trial: Trial, same: np.ndarray) -> np.ndarray:
+    table = trial.case.table
+    close = table.column("score") + table.column("unrelated: score") > _CLOSE_SCORE
+    close |= table.column("meaning: cosine") > _CLOSE_COSINE
+    chance = np.where(same | close | (len(trial.gold) < _SHORT_LIST), 1, _DRAWN)
+    return chance * min(1, MOST_PAIRS / chance.sum())
+
+# %% ../../nbs/src/study/names_tuning.ipynb #f06d0456
 SLOPED = [
     "pair",
     "channel by letters",
@@ -119,53 +164,63 @@ SLOPED = [
 
 
 class Rows(NamedTuple):
+    "Training data for a regression."
+
     features: Features
-    right: np.ndarray
-    counts: np.ndarray
+    right: np.ndarray  # each row's label
+    counts: np.ndarray  # how much each row counts
 
 
 def pair_rows(trial: Trial) -> Rows:
-    (xs, ys), table, gold = trial.case.comparison.pairs, trial.case.table, trial.gold
-    same, sizes = gold[xs] == gold[ys], np.bincount(gold - gold.min())[gold - gold.min()]
-    counts = min(1.5, np.sqrt(1000 / len(gold))) / np.sqrt(np.maximum(sizes[xs], sizes[ys]))
-    counts *= np.where(same, RIGHT, 1)
-    if gold.min() < 0:
-        made_up = np.maximum(gold[xs], gold[ys]) < 0
-        counts = np.where(made_up, DOUBTFUL if trial.doubtful else EXAMPLE, counts / 3)
-    close = table.column("score") + table.column("unrelated: score") > -3
-    chance = np.where(same | close | (table.column("meaning: cosine") > 0.2) | (len(gold) < 40), 1, 1 / 8)
-    chance *= min(1, MOST_PAIRS / chance.sum())
+    xs, ys = trial.case.comparison.pairs
+    table = trial.case.table
+    same = trial.gold[xs] == trial.gold[ys]
+    chance = _chance_drawn(trial, same)
     drawn = np.random.default_rng(0).random(len(same)) < chance
+    right = same[drawn]
+    counts = (_pair_counts(trial, same) / chance)[drawn]
     features = dict(zip(table.features, table.values[drawn].T))
     features |= {name + SLOPE: features[name] * (trial.share - USUAL_SHARE) for name in SLOPED}
-    has_vector, counts = np.asarray(trial.case.comparison.vectors.any(1)), (counts / chance)[drawn]
-    meant = (has_vector[xs] & has_vector[ys])[drawn]
-    twice = {name: np.r_[x, x[meant] * (not name.startswith("meaning"))] for name, x in features.items()}
-    return Rows(twice, np.r_[same[drawn], same[drawn][meant]], np.r_[counts, WITHOUT_MEANING * counts[meant]])
+    has_vector = np.asarray(trial.case.comparison.vectors.any(1))
+    again = (has_vector[xs] & has_vector[ys])[drawn]
+    twice = {}
+    for name, values in features.items():
+        factor = 0 if name.startswith("meaning") else 1
+        twice[name] = np.r_[values, factor * values[again]]
+    return Rows(twice, np.r_[right, right[again]], np.r_[counts, WITHOUT_MEANING * counts[again]])
 
 
 def fit(parts: Sequence[Rows], pull: float, used: Callable[[str], bool] = bool) -> dict[str, float]:
-    "The weights of the features that are `used`."
+    "The weights of the features that are `used`. `pull` is the precision of their prior."
     names = list(filter(used, parts[0].features))
     table = np.vstack([np.array([part.features[name] for name in names], np.float32).T for part in parts])
-    right, counts = np.concatenate([x.right for x in parts]), np.concatenate([x.counts for x in parts])
+    right = np.concatenate([part.right for part in parts])
+    counts = np.concatenate([part.counts for part in parts])
     return dict(zip(names, regress(table, right, counts, pull).round(2).tolist()))
 
-# %% ../../nbs/src/study/names_tuning.ipynb #139c98b9
+# %% ../../nbs/src/study/names_tuning.ipynb #48db8a8c
+# These were chosen by judgement.
+_MANY_ROWS = 500  # the rows of a list with more count less
+_CLEAR_DIFFERENCE = 0.9  # the extent from which a difference is learned from
+_STRONG_EDGE = 1  # log odds; a join with a weaker edge needs no upper bound
+
+
 def _weighed(features: Features, right: np.ndarray, among: np.ndarray) -> Rows:
-    counts = np.full(len(right), np.sqrt(500 / max(len(right), 500)))
+    "The rows `among` these features, whose labels are `right`."
+    counts = np.full(len(right), np.sqrt(_MANY_ROWS / max(len(right), _MANY_ROWS)))
     return Rows({name: values[among] for name, values in features.items()}, right, counts)
 
 
 def confidence_rows(trial: Trial, pair_weights: dict[str, float]) -> tuple[Rows, Rows, Rows]:
-    "Those of the joins, of the joins with a doubtful difference, and of the further spellings."
+    "The rows of the joins, of the joins with a doubtful difference, and of the further spellings."
     case, gold = trial.case, trial.gold
     verdict, family, share = decide(case, pair_weights)
     found = outcome(case, verdict, family, np.zeros(len(gold), bool))
-    joined, right = found.canonical != np.arange(len(gold)), gold == gold[found.canonical]
+    joined = found.canonical != np.arange(len(gold))
+    right = gold == gold[found.canonical]
     joins = _weighed(join_features(case, found, share), right[joined], joined)
     differences = doubtful_differences(case, found)
-    differs = (differences["any"] > 0.9) & (found.to(found.parent, 0) > 1)  # a weak edge needs no ceiling
+    differs = (differences["any"] > _CLEAR_DIFFERENCE) & (found.to(found.parent, 0) > _STRONG_EDGE)
     doubtful = _weighed(differences, right[differs], differs)
     later = np.setdiff1d(np.arange(len(trial.node)), trial.first)
     same_entity = trial.entry_gold[later] == gold[trial.node[later]]
@@ -180,24 +235,31 @@ def short_form_rows(documents: Sequence[str], names: Sequence[str], entities: Se
     right = np.array([entities[link.short] == entities[link.full] for link in found])
     return Rows(link_features(found, names, documents), right, counts)
 
-# %% ../../nbs/src/study/names_tuning.ipynb #dcaef210
+# %% ../../nbs/src/study/names_tuning.ipynb #03aca472
 # A namesake counts double. Spellings of one key are never parted, so their confidence should err low.
 NAMESAKE = 2.0
+# The precision of each regression's prior. These were chosen by judgement.
+_PULL = {"pairs": 0.5, "joins": 2.0, "doubtful differences": 2.0, "namesakes": 0.3}
+
+
+def _fit_pairs(trials: Sequence[Trial]) -> dict[str, float]:
+    return fit([pair_rows(trial) for trial in trials], _PULL["pairs"])
 
 
 def settle(trials: Sequence[Trial]) -> None:
-    weights = fit([pair_rows(trial) for trial in trials], pull=0.5)
+    weights = _fit_pairs(trials)
     for trial in trials:
-        trial.share = decide(trial.case, weights)[2]
+        _, _, trial.share = decide(trial.case, weights)
 
 
 def fit_weights(trials: Sequence[Trial]) -> Weights:
-    pairs = fit([pair_rows(trial) for trial in trials], pull=0.5)
+    "The weights of every regression but that of the short forms."
+    pairs = _fit_pairs(trials)
     joins, doubtful, spellings = zip(*(confidence_rows(trial, pairs) for trial in trials))
-    wary = [rows._replace(counts=rows.counts * np.where(rows.right, 1, NAMESAKE)) for rows in spellings]
+    namesakes = [rows._replace(counts=rows.counts * np.where(rows.right, 1, NAMESAKE)) for rows in spellings]
     return {
         "pairs": pairs,
-        "joins": fit(joins, pull=2.0),
-        "doubtful differences": fit(doubtful, pull=2.0),
-        "namesakes": fit(wary, pull=0.3),
+        "joins": fit(joins, _PULL["joins"]),
+        "doubtful differences": fit(doubtful, _PULL["doubtful differences"]),
+        "namesakes": fit(namesakes, _PULL["namesakes"]),
     }

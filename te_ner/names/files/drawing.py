@@ -26,14 +26,14 @@ def spell_out(model: Transducer, x: str, y: str) -> str:
 
     return "".join(show(old, new) for old, new in changes(align(model, x, y)))
 
-# %% ../../../nbs/src/names/files/drawing.ipynb #3f818fba
+# %% ../../../nbs/src/names/files/drawing.ipynb #1ce5fe15
 class Branch(NamedTuple):
-    "A name, its parent's position among the branches (or -1), and the edits from there."
+    "A name in a tree."
 
     name: str
-    parent: int
-    edits: str
-    confidence: float = 1.0
+    parent: int  # a position among the branches, or -1
+    edits: str  # that lead from the parent to this name
+    confidence: float = 1.0  # that it belongs in the group
 
 
 def lines(branches: Sequence[Branch]) -> Iterator[tuple[str, Branch]]:
@@ -43,14 +43,13 @@ def lines(branches: Sequence[Branch]) -> Iterator[tuple[str, Branch]]:
         children.setdefault(branch.parent, []).append(k)
     waiting = [(top, "", "") for top in reversed(children[-1])]
     while waiting:
-        k, lead, indent = waiting.pop()
-        yield lead, branches[k]
-        for later, child in enumerate(reversed(children.get(k, []))):
-            waiting.append(
-                (child, indent + ("├─ " if later else "└─ "), indent + ("│  " if later else "   "))
-            )
+        k, strokes, indent = waiting.pop()
+        yield strokes, branches[k]
+        for from_end, child in enumerate(reversed(children.get(k, []))):
+            fork, below = ("└─ ", "   ") if from_end == 0 else ("├─ ", "│  ")
+            waiting.append((child, indent + fork, indent + below))
 
-# %% ../../../nbs/src/names/files/drawing.ipynb #ce9fe950
+# %% ../../../nbs/src/names/files/drawing.ipynb #26dd4e94
 def _visible(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
@@ -60,12 +59,13 @@ class FamilyTree:
 
     def __init__(self, branches: Sequence[Branch]) -> None:
         self._lines = [
-            (lead, _visible(branch.name), _visible(branch.edits)) for lead, branch in lines(branches)
+            (strokes, _visible(branch.name), _visible(branch.edits)) for strokes, branch in lines(branches)
         ]
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{lead}{name}   ({edits})" if edits else lead + name for lead, name, edits in self._lines
+            f"{strokes}{name}   ({edits})" if edits else strokes + name
+            for strokes, name, edits in self._lines
         )
 
     def _repr_html_(self) -> str:

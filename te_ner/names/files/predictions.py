@@ -20,9 +20,9 @@ from ...errors import InputError, Origin
 from ...model.collection.shards import SUMMARY
 from ...support.files import Lines, Rows, StrPath, read_lines
 
-# %% ../../../nbs/src/names/files/predictions.ipynb #704b94d8
+# %% ../../../nbs/src/names/files/predictions.ipynb #d5d9cfbc
 COLUMNS = ["line", "start", "end", "name", "type", "score", "file", "document"]
-_OF_RECORDS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+_OF_RECORDS = (".jsonl", ".json", ".csv", ".tsv", ".parquet")  # files in which each record is a document
 
 
 def _place(record: dict[str, Any], origin: Origin) -> tuple[str, str, str]:
@@ -34,11 +34,13 @@ def _place(record: dict[str, Any], origin: Origin) -> tuple[str, str, str]:
     whole = not str(file).lower().removesuffix(".gz").endswith(_OF_RECORDS)
     return str(file), str(line), str(file) if whole else f"{file}:{line}"
 
-# %% ../../../nbs/src/names/files/predictions.ipynb #8ed993b2
+# %% ../../../nbs/src/names/files/predictions.ipynb #9c3ab1ac
 def _cells(record: dict[str, Any], origin: Origin, document_key: str | None) -> Iterator[list[str]]:
+    "The cells of `COLUMNS` for each entity of a result."
     file, line, document = _place(record, origin)
     for entity in record["entities"]:
-        start, end, label, score = entity["start"], entity["end"], entity["label"], entity.get("score")
+        start, end, label = entity["start"], entity["end"], entity["label"]
+        score = entity.get("score")
         name = entity["text"] if "text" in entity else record["text"][start:end]
         if "text" not in entity and name == f"[{label}]":
             raise ValueError("its names are masked")

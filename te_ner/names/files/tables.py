@@ -34,7 +34,8 @@ from te_ner.support.files import (
     writing,
 )
 
-# %% ../../../nbs/src/names/files/tables.ipynb #39da4cab
+# %% ../../../nbs/src/names/files/tables.ipynb #2a1b4eb3
+# Both were chosen by judgement.
 LONGEST = 1000  # characters in a name
 MOST_LINES = 5_000_000  # in a list or a table of names, which is held whole
 
@@ -43,13 +44,13 @@ class Row(NamedTuple):
     "One input row. Empty text means that nothing is known."
 
     name: str
-    occurrences: int
-    entity: str
-    type: str
-    cells: Sequence[str]
-    origin: Origin
-    evidence: tuple[str, ...] = ()
-    document: str = ""
+    occurrences: int  # from the column of counts, or 1
+    entity: str  # the known entity
+    type: str  # names of different types are grouped apart
+    cells: Sequence[str]  # all of them, as they were read
+    origin: Origin  # its file and line
+    evidence: tuple[str, ...] = ()  # its cell in each column of evidence
+    document: str = ""  # that it is a mention in
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class NameTable:
     def __repr__(self) -> str:
         return f"NameTable({len(self)} rows of {', '.join(self._columns)})"
 
-# %% ../../../nbs/src/names/files/tables.ipynb #abc7ec1f
+# %% ../../../nbs/src/names/files/tables.ipynb #142f7a00
 def check_length(text: str, origin: Origin) -> None:
     if len(text) > LONGEST:
         raise InputError(
@@ -74,10 +75,11 @@ def check_length(text: str, origin: Origin) -> None:
         )
 
 
-ROLES = ("name", "count", "entity", "type", "document")
+ROLES = ("name", "count", "entity", "type", "document")  # what a column can be used as
 
 
 def _row(roles: Mapping[str, str], cells: Sequence[str], origin: Origin) -> Row:
+    "A checked row, given its cell for each of the `roles` that it has."
     name, count, entity, kind, document = (roles.get(role, "") for role in ROLES)
     check_length(name, origin)
     number = re.fullmatch(r"(\d{1,15})(\.00?)?", count.strip() or "1")
@@ -85,7 +87,7 @@ def _row(roles: Mapping[str, str], cells: Sequence[str], origin: Origin) -> Row:
         raise InputError(f"the count {count!r} is not a whole number; write it in digits only", origin)
     return Row(name, int(number[1]), entity.strip(), kind.strip(), cells, origin, document=document.strip())
 
-# %% ../../../nbs/src/names/files/tables.ipynb #a4cd6078
+# %% ../../../nbs/src/names/files/tables.ipynb #0b946183
 def _text(value: Any) -> str:
     pandas = sys.modules.get("pandas")
     missing = (
@@ -103,37 +105,40 @@ def from_columns(
     if evidence is not None and not (isinstance(evidence, Mapping) or hasattr(evidence, "columns")):
         raise InputError("give the evidence as a data frame, or a dict such as {'city': cities}")
     more = {} if evidence is None else {str(title): column for title, column in evidence.items()}
-    if taken := sorted(more.keys() & {*ROLES}):
-        raise InputError(f"a column of evidence cannot be called {taken[0]!r}")
+    taken = more.keys() & set(ROLES)
+    if taken:
+        raise InputError(f"a column of evidence cannot be called {min(taken)!r}")
     extras |= more
     if hasattr(names, "columns"):
         raise InputError("pass one column of the table, such as frame['name']")
-    if lone := [title for title, column in extras.items() if isinstance(column, str)]:
-        raise InputError(f"give a {lone[0]} for each name, not one string")
+    for title, column in extras.items():
+        if isinstance(column, str):
+            raise InputError(f"give a {title} for each name, not one string")
     given = {"name": list(names)} | {
         title: list(column) for title, column in extras.items() if column is not None
     }
     if len({len(column) for column in given.values()}) > 1:
-        raise InputError(
-            "the columns differ in length: " + ", ".join(f"{t} {len(c)}" for t, c in given.items())
-        )
+        lengths = ", ".join(f"{title} {len(column)}" for title, column in given.items())
+        raise InputError(f"the columns differ in length: {lengths}")
     rows = []
     for k, values in enumerate(zip(*given.values())):
-        cells, origin = dict(zip(given, map(_text, values))), Origin(f"names[{k}]")
+        cells = dict(zip(given, map(_text, values)))
+        origin = Origin(f"names[{k}]")
         is_text = isinstance(values[0], str | Number) or not cells["name"]
-        if not is_text or re.search("[\ud800-\udfff]", "".join(cells.values())):
+        if not is_text or re.search("[\ud800-\udfff]", "".join(cells.values())):  # UTF-8 has no surrogates
             raise InputError(f"a name must be text, not {values[0]!r:.40}", origin)
         rows.append(_row(cells, list(cells.values()), origin))
-    titles, first = tuple(more), len(given) - len(more)
-    if titles:
+    if more:
+        first = len(given) - len(more)  # the columns of evidence come last
         rows = [row._replace(evidence=tuple(cell.strip() for cell in row.cells[first:])) for row in rows]
-    return NameTable(list(given), rows, titles)
+    return NameTable(list(given), rows, tuple(more))
 
-# %% ../../../nbs/src/names/files/tables.ipynb #18253d9b
+# %% ../../../nbs/src/names/files/tables.ipynb #d528976c
 _QUOTED = "--format csv --delimiter '\\t'"
 
 
 def _tsv_cells(path: StrPath, guessed: bool) -> Rows:
+    "The rows of a TSV file. `guessed` says that the format came from the file's name."
     lines = list(read_lines(path))
     exact = [(origin, line.split("\t")) for origin, line in lines]
     try:
@@ -144,7 +149,8 @@ def _tsv_cells(path: StrPath, guessed: bool) -> Rows:
     for origin, cells in quoted:
         if re.search("[\t\n]", "".join(cells)):
             raise InputError(f"a quoted cell spans lines or tabs, but TSV has no quoting. {remedy}", origin)
-    if unlike := [origin for (origin, a), (_, b) in zip(exact, quoted) if b and a != b]:
+    unlike = [origin for (origin, a), (_, b) in zip(exact, quoted) if b and a != b]
+    if unlike:
         warnings.warn(f"{unlike[0]}: the quotes around a cell are kept. {remedy}", DataWarning, stacklevel=3)
     return iter(exact)
 
@@ -156,12 +162,13 @@ def _line_rows(path: StrPath, guessed: bool) -> Iterator[Row]:
             raise InputError(f"this looks like {what}; use {option}, or --format txt if it is a name", origin)
         yield _row({"name": line}, [line], origin)
 
-# %% ../../../nbs/src/names/files/tables.ipynb #8b27d10d
+# %% ../../../nbs/src/names/files/tables.ipynb #5e51e1ef
 def _title(text: str) -> str:
     return text.strip().strip("\"'").casefold()
 
 
 def _find(wanted: str | None, columns: Sequence[str], option: str, origin: Origin) -> int | None:
+    "The position of the `wanted` column. `option` is the one that names it, for a message."
     if wanted is None:
         return None
     found = [k for k, title in enumerate(columns) if title == wanted]
@@ -211,7 +218,7 @@ def from_sentences(sentences: Iterable[Any]) -> NameTable:
     wanted: dict[str, str | None] = {role: role for role in ("name", "type", "document")}
     return _from_cells(mention_rows(sentence_lines(sentences), "names"), wanted, "names")
 
-# %% ../../../nbs/src/names/files/tables.ipynb #b1888dd4
+# %% ../../../nbs/src/names/files/tables.ipynb #2b7615ab
 def _format_of(path: StrPath) -> str:
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
 
@@ -229,7 +236,8 @@ def read_names(
     document_column: str | None = None,  # the document of each mention; `predict` output has its own
 ) -> NameTable:
     "Read names from a text file, a CSV or TSV file with a header, or the output of `te-ner predict`."
-    file, guessed = os.fspath(path), not format
+    file = os.fspath(path)
+    guessed = not format
     format = "jsonl" if Path(path).is_dir() else (format or _format_of(path) or "txt").lower()
     delimiter = "\t" if delimiter == "\\t" else delimiter
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
@@ -237,9 +245,8 @@ def read_names(
     evidence = [evidence_columns] if isinstance(evidence_columns, str) else list(evidence_columns)
     if _title(name_column) in map(_title, evidence):
         raise InputError(f"the names themselves, {name_column!r}, cannot be a column of evidence")
-    if format == "txt" and (
-        name_column != "name" or count_column or entity_column or type_column or evidence or document_column
-    ):
+    other_columns = [count_column, entity_column, type_column, document_column, evidence]
+    if format == "txt" and (name_column != "name" or any(other_columns)):
         raise InputError("a text file has no columns; use --format csv or tsv", Origin(file))
     if format != "jsonl":
         check_lines(path, MOST_LINES)
@@ -250,10 +257,10 @@ def read_names(
     elif format == "csv":
         _, lines = read_csv(path, delimiter)
     elif format == "jsonl":
-        lines = mention_rows(
-            folder_lines(path) if Path(path).is_dir() else read_lines(path), file, document_column
-        )
-        type_column, document_column = type_column or "type", "document"
+        results = folder_lines(path) if Path(path).is_dir() else read_lines(path)
+        lines = mention_rows(results, file, document_column)
+        type_column = type_column or "type"
+        document_column = "document"
     else:
         raise InputError(
             f"cannot read names from {format!r}; use txt, csv, tsv or jsonl, or say which with --format",
@@ -294,8 +301,9 @@ def header(own: Sequence[str], added: Sequence[str]) -> list[str]:
         titles.append(renamed)
     return [*titles, *added]
 
-# %% ../../../nbs/src/names/files/tables.ipynb #637fe2a7
+# %% ../../../nbs/src/names/files/tables.ipynb #be1e81e9
 def write_rows(rows: Sequence[Sequence[str]], path: StrPath) -> None:
+    "Write CSV if the file's name says so, and otherwise TSV."
     with writing(path) as file:
         if _format_of(path) != "csv":
             if any(re.search("[\t\r\n]", "".join(cells)) for cells in rows):  # a name of a saved model

@@ -10,12 +10,12 @@ import numpy as np
 
 from .compiled import compiled
 
-# %% ../../../nbs/src/names/phylogeny/elimination.ipynb #4e606eb2
+# %% ../../../nbs/src/names/phylogeny/elimination.ipynb #d19e1cad
 @compiled
 def _ends(
     w: np.ndarray, k: int, step_of: np.ndarray, step: int, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    "The parents and children of `k` that are removed after `step`."
+    "The parents and children of `k` that are removed after `step`. `ends` is scratch space for them."
     parents = children = 0
     for other in range(len(w)):
         if step_of[other] > step:
@@ -27,6 +27,7 @@ def _ends(
 
 @compiled
 def _eliminate(w: np.ndarray, degree: np.ndarray, step_of: np.ndarray, pivots: np.ndarray) -> None:
+    "Remove every name. This fills `pivots`, and records in `step_of` when each name went."
     ends = np.empty((2, len(w)), np.int64)
     for step in range(len(pivots)):
         k, fewest = 0, np.inf
@@ -49,11 +50,12 @@ def _eliminate(w: np.ndarray, degree: np.ndarray, step_of: np.ndarray, pivots: n
                         degree[1, x] += 1
                     w[x, y] += share * w[k, y]
 
-# %% ../../../nbs/src/names/phylogeny/elimination.ipynb #cd90201a
+# %% ../../../nbs/src/names/phylogeny/elimination.ipynb #bb211363
 @compiled
 def _differentiate(
     w: np.ndarray, order: np.ndarray, step_of: np.ndarray, pivots: np.ndarray, slope: np.ndarray
 ) -> None:
+    "Fill `slope`, given what `_eliminate` left, and the `order` in which it removed the names."
     ends = np.empty((2, len(w)), np.int64)
     for step in range(len(pivots) - 1, -1, -1):
         k = order[step]

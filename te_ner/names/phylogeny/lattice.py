@@ -16,8 +16,9 @@ NOEDIT, EDIT = 0, 1
 COPY, DELETE, SUBSTITUTE, INSERT = 0, 1, 2, 3
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # region, action, insert, substitute
 
-# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #e8fac17b
+# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #0d6535a6
 ARRIVE, LEAVE = 4, 6  # add a region to get a cell's entry; an action is its own entry
+_ENTRIES = 8  # of a cell
 SUM, BEST = np.bool_(False), np.bool_(True)  # for a Python literal, numba would compile `forward` again
 
 # %% ../../../nbs/src/names/phylogeny/lattice.ipynb #8621dec9
@@ -79,14 +80,14 @@ def forward(tables: Tables, x: np.ndarray, y: np.ndarray, cells: np.ndarray, bes
 def _join(one: float, other: float, best: np.bool_) -> float:
     return max(one, other) if best else one + other
 
-# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #1dfd22ad
+# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #d134df20
 @compiled
 def workspace(texts: Ragged) -> np.ndarray:
     "Enough cells for any two of the texts."
     size = 1
     for k in range(len(texts[1]) - 1):
         size = max(size, len(row(texts, k)) + 1)
-    return np.zeros((size, size, 8))
+    return np.zeros((size, size, _ENTRIES))
 
 
 @compiled
@@ -98,22 +99,23 @@ def log_probabilities(tables: Tables, texts: Ragged, inputs: np.ndarray, outputs
         result[k] = forward(tables, row(texts, inputs[k]), row(texts, outputs[k]), cells, SUM)
     return result
 
-# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #3a84241b
+# %% ../../../nbs/src/names/phylogeny/lattice.ipynb #b62b2ba9
 @compiled
 def _backward(
     tables: Tables, x: np.ndarray, y: np.ndarray, cells: np.ndarray, weight: float, counts: Tables
 ) -> None:
+    "Add one pair's expected counts to `counts`, given the `cells` that `forward` filled."
     region = tables[0]
     region_counts, action_counts, insert_counts, substitute_counts = counts
     last = len(insert_counts) - 1
-    leaving = np.zeros((len(y) + 1, len(x) + 1, 2))
+    leaving = np.zeros((len(y) + 1, len(x) + 1, 2))  # the expected count of leaving each cell in each region
     leaving[len(y), len(x), NOEDIT] = weight
     for j in range(len(y), -1, -1):
         low, high = band(len(x), len(y), j)
         for i in range(high, low - 1, -1):
-            for r in range(2):
+            for r in (NOEDIT, EDIT):  # the region of arriving
                 mass = 0.0
-                for s in range(2):
+                for s in (NOEDIT, EDIT):  # and that of leaving
                     if leaving[j, i, s] > 0:
                         share = cells[j, i, ARRIVE + r] * region[r, s] / cells[j, i, LEAVE + s]
                         region_counts[r, s] += leaving[j, i, s] * share
@@ -123,7 +125,7 @@ def _backward(
                 if r == NOEDIT:
                     leaving[j - 1, i - 1, NOEDIT] += mass
                     continue
-                for k in range(4):
+                for k in (COPY, DELETE, SUBSTITUTE, INSERT):
                     if cells[j, i, k] > 0:
                         share = mass * (cells[j, i, k] / cells[j, i, ARRIVE + EDIT])
                         read = i if k == INSERT else i - 1

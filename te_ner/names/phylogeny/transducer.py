@@ -82,14 +82,15 @@ def untrained(texts: Iterable[str]) -> Transducer:
     rows = (len(counts), 1)
     return Transducer(alphabet, START_REGION, np.tile(START_ACTION, rows), written, np.tile(written, rows))
 
-# %% ../../../nbs/papers/phylogeny/03_transducer.ipynb #435bdb57
+# %% ../../../nbs/papers/phylogeny/03_transducer.ipynb #7e814813
 #| code-fold: true
 #| code-summary: "Scoring many pairs, or one"
 def log_probabilities(
     model: Transducer, texts: Ragged, inputs: np.ndarray, outputs: np.ndarray
 ) -> np.ndarray:
     "`log p(y | x)` for pairs of encoded texts, given by their positions. It uses all cores."
-    xs, ys = inputs.astype(np.int64), outputs.astype(np.int64)
+    xs = inputs.astype(np.int64)
+    ys = outputs.astype(np.int64)
 
     def score(part: slice) -> np.ndarray:
         return lattice.log_probabilities(model.tables, texts, xs[part], ys[part])
@@ -130,14 +131,15 @@ def mutate(model: Transducer, x: str, rng: np.random.Generator) -> str:
         if action != INSERT:
             x = x[1:]
 
-# %% ../../../nbs/papers/phylogeny/03_transducer.ipynb #9be8511e
+# %% ../../../nbs/papers/phylogeny/03_transducer.ipynb #1fb92619
 #| code-fold: true
 #| code-summary: "The E-step"
 def expected_counts(
     model: Transducer, texts: Ragged, inputs: np.ndarray, outputs: np.ndarray, weights: np.ndarray
 ) -> tuple[float, list[np.ndarray]]:
     "The weighted log-likelihood of the pairs, and the expected uses of each table entry."
-    xs, ys = inputs.astype(np.int64), outputs.astype(np.int64)
+    xs = inputs.astype(np.int64)
+    ys = outputs.astype(np.int64)
 
     def count(part: slice) -> tuple[Any, ...]:
         counts: Any = tuple(np.zeros_like(table) for table in model.tables)
