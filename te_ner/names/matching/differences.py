@@ -234,8 +234,8 @@ def _known_words(
         "meaning: of a word cut short": cut_to_word * cosine,
     }
 
-# %% ../../../nbs/src/names/matching/differences.ipynb #162880ae
-_FRAGILE = 4  # letters; any edit may turn so short a word into another. Chosen by judgement
+# %% ../../../nbs/src/names/matching/differences.ipynb #d86645a3
+_FEW_LETTERS = 4  # any edit may turn so short a word into another. Chosen by judgement
 
 
 def changed(lexicon: Lexicon, spelled: Ragged, x: Side, y: Side, vectors: np.ndarray) -> Features:
@@ -251,7 +251,7 @@ def changed(lexicon: Lexicon, spelled: Ragged, x: Side, y: Side, vectors: np.nda
         "edits for each letter": respelled * change.edits / lexicon.length[w],
         "other first letter": respelled & (change.start == 0),
         "letters swapped": change.swapped,
-        "short word respelled": respelled * (lexicon.length[w] <= _FRAGILE) * ~sounds_alike * (1 - known),
+        "short word respelled": respelled * (lexicon.length[w] <= _FEW_LETTERS) * ~sounds_alike * (1 - known),
         "sounds alike": sounds_alike,
         "same classes of sounds": same_classes * ~sounds_alike * (1 - known),
         "same consonants": respelled * (lexicon.consonants[v] == lexicon.consonants[w]) * (1 - known),
