@@ -60,7 +60,7 @@ def curve(runs: pd.DataFrame, x: str, title: str, score: str = "f1") -> alt.Laye
     y = y.title("test F1 on the new types") if score == "new" else y
     return base.mark_line().encode(y.aggregate("mean")) + base.mark_circle(opacity=0.5).encode(y)
 
-# %% ../../nbs/src/study/charts.ipynb #8131fa01
+# %% ../../nbs/src/study/charts.ipynb #a9c68e91
 def poster_panels(results: Iterable[dict[str, Any]]) -> Iterator[alt.TopLevelMixin]:
     "Precision against recall, from the `results` of the poster's experiment."
     rows = []
@@ -70,7 +70,7 @@ def poster_panels(results: Iterable[dict[str, Any]]) -> Iterator[alt.TopLevelMix
             rows.append(setting | run[key] | {"scored": scored})
     unit = alt.Scale(domain=[0, 1])
     ticks = alt.Axis(values=[0, 0.25, 0.5, 0.75, 1], format=".2~f")
-    legend = alt.Legend(orient="bottom", direction="vertical", title=None)
+    legend = alt.Legend(orient="bottom", direction="vertical", title=None, padding=6)
     for share, points in pd.DataFrame(rows).groupby("labelled"):
         base = alt.Chart(points, width=250, height=200, title=f"{share:.0%} labelled").encode(
             alt.X("recall:Q", scale=unit, axis=ticks),
