@@ -71,7 +71,7 @@ def test_a_pruned_student_is_a_standard_classifier(teacher, toy, quick, tmp_path
 
 def test_the_card_explains_joint_labels(saved, teacher):
     text, joint = (saved / "README.md").read_text(), max(teacher.labels, key=len)
-    assert f"| `{':'.join(joint)}` | `{joint[0]}` and `{joint[1]}` |" in text and "no accuracy" in text
+    assert f"| `{':'.join(joint)}` | `{joint[0]}` and `{joint[1]}` |" in text and "not accuracy" in text
     assert str(saved.parents[1]) not in text
 
 

@@ -99,6 +99,17 @@ def test_the_pipelines_mentions_stay_without_any_text_that_has_them(alone, rules
         assert old == before and len(old) == 4 and ("Zyx", "DRUG") in found(tagger, text)
 
 
+def test_a_new_type_leaves_no_part_of_an_old_mention_behind(train, rules, tmp_path):
+    lines = [f"{who} saw Mira [Osk]SURNAME {when} ." for who in ("he", "Jon") for when in ("today", "twice")]
+    train(corpus_of(lines), from_model=rules, checks=False, out=tmp_path / "model")
+    tagger = Tagger.load(tmp_path / "model")
+    text = "Jon saw Mira Osk twice ."
+    assert found(tagger, text) == [("Jon", "PERSON"), ("Osk", "SURNAME")]
+    times = corpus_of(["Jon saw Mira Osk [twice]TIMES .", "he saw Mira Osk today ."])
+    again = train(times, from_model=tagger, encoder=None, checks=False)
+    assert found(again, text) == [*found(tagger, text), ("twice", "TIMES")]
+
+
 @pytest.mark.slow
 def test_they_stay_in_an_export_and_after_another_type(alone, train, tmp_path):
     text = "Jon took Zyx in Oslo twice ."

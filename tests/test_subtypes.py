@@ -67,7 +67,7 @@ def unbounded(monkeypatch):
 def test_an_old_corpus_bounds_the_subtype(run, mode, tmp_path):
     _, (message,) = run([WIDE, NARROW], mode=mode, out=tmp_path / "model")
     assert labels(Tagger.load(tmp_path / "model")) == ["PER", "PER:POL"]
-    assert "labelled in narrow text" in message and "te-ner label and --parent PER" in message
+    assert "labelled in narrow text" in message and "te-ner label POL --parent PER" in message
     assert "labelled in narrow text" in (tmp_path / "model/report.html").read_text(encoding="utf-8")
 
 
@@ -91,8 +91,9 @@ def test_the_papers_methods_only_get_the_warning(run):
     assert "POL may swallow PER" in message
 
 
-def test_without_other_text_there_is_a_warning(run, old):
-    _, (message,) = run(NARROW, from_model=old, encoder=None)
+def test_without_other_text_there_is_a_warning(run, old, tmp_path):
+    _, (message,) = run(NARROW, from_model=old, encoder=None, folds=2, epochs=30, out=tmp_path / "model")
+    assert "The scores of POL come from narrow text" in (tmp_path / "model/report.html").read_text("utf-8")
     assert "POL may swallow PER" in message and "--unlabelled" in message
     assert sum("senator [" in line for line in message.splitlines()) == 3
 

@@ -90,7 +90,7 @@ def _taxonomy_file(labeller: "Labeller") -> Path | None:
         replace(stored, descriptions={**stored.descriptions, **taxonomy.descriptions}).save(path)
     return path
 
-# %% ../../nbs/src/commands/label.ipynb #aec6338c
+# %% ../../nbs/src/commands/label.ipynb #454ca0ae
 def _say(text: str | None) -> None:
     if text:
         print(printable(text), file=sys.stderr)
@@ -112,7 +112,8 @@ def _print_next(labeller: "Labeller", count: int, check: str | None, to: str, co
         _say(labeller.advice())
         _say(f"{correct}\nTo train: {labeller._command}")
     elif estimate := labeller.precision(tagger):
-        _say(f"{estimate}\nYou can stop here. More checks narrow the interval. {correct}")
+        _say(f"{estimate}\nThat is the estimate, and you can stop here.")
+        _say(f"The records above are optional further checks, which would narrow its interval. {correct}")
     else:
         _say(f"{correct}\nThen the same command gives the estimate.")
 

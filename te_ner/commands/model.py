@@ -69,7 +69,7 @@ def _evaluate(
     scores = tagger.evaluate(gold, rules, progress=True, threshold=thresholds, errors=errors)
     print(json.dumps(scores.to_dict()) if as_json else scores)
 
-# %% ../../nbs/src/commands/model.ipynb #09a36f70
+# %% ../../nbs/src/commands/model.ipynb #15158b4c
 @app.command("export")
 def _export(
     model: ModelArgument,
@@ -117,7 +117,11 @@ def _export(
         original = te_ner.Corpus(list(tagger.annotate(texts, progress=True)), tagger.types)
         agreement = te_ner.score(original, exported.annotate(texts, progress=True))
         print(printable(f"\nThese are the export's scores on {check}, with the original's entities as gold:"))
-        print(replace(agreement, measured_on="agreement with the original, so they are no accuracy"))
+        print(
+            replace(
+                agreement, measured_on="the original's predictions, so they show agreement and not accuracy"
+            )
+        )
 
 # %% ../../nbs/src/commands/model.ipynb #5c05d03a
 @app.command("cache")

@@ -94,7 +94,7 @@ def _as_dict(scores: Scores) -> dict[str, Any]:
     optional = {"partial": scores.partial, "measured_on": scores.measured_on, "unseen": unseen}
     return data | {key: value for key, value in optional.items() if value}
 
-# %% ../../nbs/src/evaluate/scoring.ipynb #6fa90310
+# %% ../../nbs/src/evaluate/scoring.ipynb #fb2d75ed
 def _coverage_notes(scores: Scores, coverage: Recall) -> list[str]:
     micro = scores.micro
     precision = ends(micro.precision_interval, micro.predicted)
@@ -103,7 +103,7 @@ def _coverage_notes(scores: Scores, coverage: Recall) -> list[str]:
     return [
         f"The micro row's 90% intervals are {precision} for precision and {recall} for recall.",
         f"Predictions of any type cover {covered}% of the gold mentions ({between(coverage)}),"
-        f" and would hide {percent(scores.hidden or 0)}% of the text.",
+        f" and {percent(scores.hidden or 0)}% of the whole text.",
     ]
 
 
@@ -231,7 +231,7 @@ def pool_scores(parts: Sequence[Scores], types: Sequence[str] = ()) -> Scores:
         unseen={name: recall_of(chain(*outcomes)) for name, outcomes in unseen.items() if outcomes},
     )
 
-# %% ../../nbs/src/evaluate/scoring.ipynb #21f00b48
+# %% ../../nbs/src/evaluate/scoring.ipynb #6ed50ae2
 def check_gold(corpus: Corpus, types: Sequence[str]) -> None:
     "Refuse a corpus that can score none of `types`, and warn of its other types."
     remedy = "a taxonomy file can rename or ignore types, or list those that were looked for"
@@ -243,6 +243,8 @@ def check_gold(corpus: Corpus, types: Sequence[str]) -> None:
         cause = "te-ner label chose these texts, so scores on them say little about any others"
         warnings.warn(f"{corpus.name}: {cause}", DataWarning, stacklevel=3)
     if unknown := sorted(name for name in corpus.counts() if name not in types):
+        if all({*name.split(":")} <= {*types} for name in unknown):
+            remedy = 'in JSON, list the types of a mention that has several, as in "types": ["PER", "actor"]'
         cause = f"the model has no type {some(unknown)}, so those mentions count as missed"
         warnings.warn(f"{corpus.name}: {cause}; {remedy}", DataWarning, stacklevel=3)
 

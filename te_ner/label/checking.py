@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_TEXTS', 'tagger_id', 'load_tagger', 'checks', 'verdicts', 'estimate', 'with_estimate']
 
-# %% ../../nbs/src/label/checking.ipynb #9fcc2ab4
+# %% ../../nbs/src/label/checking.ipynb #29293649
 import hashlib
 import json
 import random
@@ -24,7 +24,7 @@ from .job import Job
 from ..model.folder import REPORT
 from ..model.tagger import Tagger, as_tagger
 from ..support.display import counted, some
-from ..support.files import StrPath, document
+from ..support.files import Document, StrPath, document
 from ..support.progress import progress_bar
 
 # %% ../../nbs/src/label/checking.ipynb #86557bd9
@@ -129,11 +129,15 @@ def estimate(job: Job, tagger: Tagger, records: Sequence[Sentence]) -> str | Non
     )
     return "\n".join([*named, recall])
 
-# %% ../../nbs/src/label/checking.ipynb #5d409343
+# %% ../../nbs/src/label/checking.ipynb #18d3f90f
 def with_estimate(tagger: Tagger, text: str) -> Tagger:
-    if REPORT not in tagger._documents:
-        return tagger
-    page = tagger._documents[REPORT].data.decode()
     note = '<p id="checked">' + "<br>".join(map(escape, text.splitlines())) + "</p>"
-    report = document(re.sub(r'(?s)<p id="checked">.*?</p>', lambda _: note, page, count=1))
-    return replace(tagger, _documents=tagger._documents | {REPORT: report})
+
+    def filled(page: Document) -> Document:
+        return document(re.sub(r'(?s)<p id="checked">.*?</p>', lambda _: note, page.data.decode(), count=1))
+
+    if REPORT in tagger._documents:
+        tagger = replace(tagger, _documents=tagger._documents | {REPORT: filled(tagger._documents[REPORT])})
+    if tagger._examples:
+        tagger = replace(tagger, _examples=filled(tagger._examples))
+    return tagger

@@ -6,7 +6,7 @@
 __all__ = ['TEACHERS', 'TARGET_STEPS', 'LOSSES', 'make_targets', 'old_predictions', 'mention_steps', 'Result', 'train',
            'describe']
 
-# %% ../../nbs/src/learn/training.ipynb #875b489a
+# %% ../../nbs/src/learn/training.ipynb #01db946c
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -16,7 +16,7 @@ from typing import Any
 
 from ..data.corpus import Corpus
 from .fit.calibrate import calibrate, with_old
-from .fit.encoder import new_student
+from .fit.encoder import learned_types, new_student
 from .fit.second_opinion import second_opinion
 from .fit.sequence_loss import SequenceLoss
 from .fit.steps import Loss
@@ -103,7 +103,7 @@ def old_predictions(data: Data, old: Teacher | None) -> list[Corpus]:
                 texts += corpus.sentences[:_AGREEMENT_TEXTS]
     return [Corpus(tagged(data.space, old, texts), old.types).relabel(unlabelled)]
 
-# %% ../../nbs/src/learn/training.ipynb #b1d88fc1
+# %% ../../nbs/src/learn/training.ipynb #8263d012
 def mention_steps(
     plan: Plan, judge: Teacher, opinions: Sequence[MentionStep] = ()
 ) -> tuple[MentionStep, ...]:
@@ -113,7 +113,8 @@ def mention_steps(
     old_scores = []
     if old and plan.start.stacked:
         rescoring = [step for step in old.steps if step.rescores]
-        old_scores.append(OldScores(old.labels, old.becomes, old.own_splitter, rescoring))
+        only_old = sorted({*old.types} - {*learned_types(plan)})
+        old_scores.append(OldScores(old.labels, old.becomes, old.own_splitter, rescoring, only_old))
         for step in rescoring:
             if isinstance(step, Calibration):
                 calibration = with_old(calibration, data.space, data.dev, step, old.becomes)

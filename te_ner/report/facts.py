@@ -20,7 +20,7 @@ from .mentions import Confusions, Finds
 from .verdict import Judgement
 from ..support.display import counted
 
-# %% ../../nbs/src/report/facts.ipynb #157c4f0a
+# %% ../../nbs/src/report/facts.ipynb #2a26bbb1
 @dataclass(frozen=True)
 class Summary:
     "What a tagger is, and how well it does."
@@ -40,6 +40,7 @@ class Summary:
     selected: Sequence[str] = ()  # the types for which `te-ner label` chose the texts
     new_dev: Sequence[tuple[str, int]] = ()  # as `dev`, but only sentences that can score a new type
     unfair: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as for `Judgement`
+    narrow: Sequence[str] = ()  # likewise
 
     @property
     def judgement(self) -> Judgement:
@@ -52,7 +53,7 @@ class Summary:
             then = "score the tagger on them with te-ner evaluate"
         else:
             then = "give them to te-ner expand with --dev"
-        return Judgement(self.old, new, then, self.unfair)
+        return Judgement(self.old, new, then, self.unfair, narrow=self.narrow)
 
     def measured_on(self, show: Callable[[str], str] = str, only_new: bool = False) -> str:
         "What `scores` were measured on, with each file's name passed through `show`."
@@ -70,7 +71,7 @@ class Summary:
             parts.append(f"{counted(size, 'sentence')} {source}")
         return "; ".join(parts)
 
-# %% ../../nbs/src/report/facts.ipynb #961e8c3f
+# %% ../../nbs/src/report/facts.ipynb #bbc24997
 class Curve(NamedTuple):
     "One network's training."
 
@@ -84,6 +85,7 @@ class Caution(NamedTuple):
 
     text: str
     examples: Sequence[str] = ()
+    narrow: str | None = None  # the subtype that it says was learned in narrow text
 
     def __str__(self) -> str:
         return "\n  ".join([self.text, *self.examples])

@@ -108,7 +108,7 @@ def _is_rejected(truth: Sentence, span: Span) -> bool:
         no.start < span.end and span.start < no.end and {*no.types} <= {*span.types} for no in truth.rejected
     )
 
-# %% ../../nbs/src/report/mentions.ipynb #9448769c
+# %% ../../nbs/src/report/mentions.ipynb #06fc004a
 def finds(
     space: LabelSpace, corpus: Corpus, types: Sequence[str], guesses: Sequence[Sentence]
 ) -> dict[str, Finds]:
@@ -122,6 +122,11 @@ def finds(
         "How each joint label looks to the annotation, and to the teacher."
         return {(settled & {*label}, theirs & {*label}) for label in space.labels}
 
+    @cache
+    def implied(annotated: frozenset[str]) -> set[str]:
+        "The types that a mention with these must have, such as a subtype's parent."
+        return {*space.types}.intersection(*(label for label in space.labels if annotated <= {*label}))
+
     for truth, guess in zip(corpus, guesses):
         for span in guess.spans:
             settled = known(truth, span, own)
@@ -129,6 +134,8 @@ def finds(
                 continue
             there = touched(truth, span.start, span.end)
             annotated = frozenset(there[0].types if there else ())
+            if there and _same_words(there, span) and implied(annotated) >= {*span.types}:
+                continue
             label_fits = (annotated, frozenset(span.types)) in fitting(settled)
             words_fit = _same_words(there, span) if there else not _is_rejected(truth, span)
             entry = found.setdefault(span.label, Finds())

@@ -260,7 +260,7 @@ settled {{ contradictions|length|n("contradiction") }}.</p>
 </section>
 """
 
-# %% ../../nbs/src/report/page.ipynb #72bc65de
+# %% ../../nbs/src/report/page.ipynb #242f341f
 _TRAINING = """
 <section id="training"><h2>Training</h2>
 {% call table(["Corpus", "Annotated for", "Sentences"], left=2) %}
@@ -277,15 +277,17 @@ _TRAINING = """
 The tagger was trained for {{ settings.epochs|n("epoch") }}, or {{ settings.steps|n("step") }} in all.</p>
 {% if curves %}
 <p class="note">An epoch is one pass over the training data, and the ring marks the one that was kept. The
-loss should fall and F1 level off.
-{% if not selected %}If F1 still climbs at the end, more <code>--epochs</code> may help.{% endif %}</p>
+loss should fall.
+{% if curves[-1].epochs[-1].f1 is not none %}F1 should level off. If it still climbs at the end, more
+<code>--epochs</code> may help.{% endif %}</p>
 {% endif %}
 {% for curve in curves %}
 {% set rated, last = curve.epochs|rejectattr("f1", "none")|list, curve.epochs|length %}
 <h3>{{ curve.title }}</h3>
 <div class="charts">{{ chart("Loss for each word", by_epoch(curve.epochs, "loss", 1), last, curve.kept) }}
 {% if rated %}{{ chart("Dev F1", by_epoch(rated, "f1", 100), last, curve.kept) }}
-{% else %}<p class="note">There were too few dev mentions to compare the epochs, so the last was kept.</p>
+{% else %}<p class="note">The epochs were not compared, so the last was kept. That happens when
+the scores come from cross-validation, or there are too few dev mentions.</p>
 {% endif %}</div>
 {% endfor %}
 </section>

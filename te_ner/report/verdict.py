@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NO', 'UNFAIR', 'UNCHANGED', 'NO_LABELS', 'TOO_FEW', 'NOT_YET', 'ROUGH', 'PARTLY', 'YES', 'Verdict', 'judge_old',
-           'grade', 'judge_new', 'trained_on', 'Judgement', 'old_facts', 'new_facts']
+           'grade', 'judge_new', 'doubting_narrow', 'trained_on', 'Judgement', 'old_facts', 'new_facts']
 
 # %% ../../nbs/src/report/verdict.ipynb #ea6f0b51
 from collections.abc import Iterator, Mapping, Sequence
@@ -132,7 +132,17 @@ def judge_new(new: Mapping[str, Counts]) -> Verdict:
         return Verdict("Good, among those that could be scored", PARTLY, steps, scarce)
     return Verdict("Good" if new else "It has none", YES)
 
-# %% ../../nbs/src/report/verdict.ipynb #dd843d30
+# %% ../../nbs/src/report/verdict.ipynb #fd99047f
+def doubting_narrow(verdict: Verdict, narrow: Sequence[str]) -> Verdict:
+    if not narrow or _ORDER.index(verdict.allows) < _ORDER.index(NOT_YET):
+        return verdict
+    step = (
+        f"The scores of {some(narrow, _NAMES_SHOWN)} come from narrow text, and may be far lower in other "
+        "text (see the warnings). Label random texts like those that you will tag, and {then}."
+    )
+    return Verdict(NOT_YET, NOT_YET, [step, *verdict.next_steps], verdict.to_label)
+
+# %% ../../nbs/src/report/verdict.ipynb #ad4fa05d
 def trained_on(model: str, share: float) -> str:
     part = "these texts" if share > ALL else f"about {round(100 * share, -1):.0f}% of these texts"
     return f"{model} was trained on {part}, so its scores on them are too high."
@@ -145,10 +155,9 @@ class Judgement:
     old: OldTypes
     new: Mapping[str, Counts]  # every new type, with empty counts if it has no labels
     then: str  # what to do with newly labelled texts
-    unfair: Mapping[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # each reason, and the types it concerns
+    unfair: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each reason, and its types
     unchanged: bool = False  # whether two models found the very same mentions
+    narrow: Sequence[str] = ()  # the new subtypes that were scored only on narrow text
 
     @property
     def doubted(self) -> set[str]:
@@ -161,7 +170,7 @@ class Judgement:
         refusal = Verdict(UNFAIR, UNFAIR, ["Label random texts that no model was trained on, and {then}."])
         on_old = refusal if self.doubted & {*self.old.names} else judge_old(self.old)
         on_new = refusal if self.doubted & {*self.new} else judge_new(self.new)
-        return on_old, on_new
+        return on_old, doubting_narrow(on_new, self.narrow)
 
     @property
     def overall(self) -> Verdict:
@@ -206,7 +215,7 @@ def old_facts(old: OldTypes) -> Iterator[str]:
     if old.no_model:
         yield f"There is no earlier model of {some(old.no_model, _NAMES_SHOWN)} to compare with."
 
-# %% ../../nbs/src/report/verdict.ipynb #106b010a
+# %% ../../nbs/src/report/verdict.ipynb #d9f8a185
 def new_facts(judgement: Judgement) -> Iterator[str]:
     weak = [name for name, given in judgement.grades.items() if given in ("poor", "fair")]
     for name in weak[:2]:
@@ -216,7 +225,7 @@ def new_facts(judgement: Judgement) -> Iterator[str]:
         )
         labelled = counted(x.gold, "labelled mention")
         if x.predicted:
-            yield f"For {name}, {wrong}, and misses {x.gold - x.correct:,} of {labelled}."
+            yield f"For {name}, {wrong}, and finds {x.correct:,} of {labelled} exactly."
         else:
             yield f"For {name}, the model finds none of {labelled}."
     if unscored := [name for name in judgement.new if name not in judgement.grades]:

@@ -82,8 +82,8 @@ def _unfair(data: Data, listed: Sequence[Corpus]) -> Iterator[tuple[str, Sequenc
             reason = f"{name} looks made by matching a word list, so its scores may be far too high."
             yield reason, corpus.types
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #6cd85f21
-def _summary(judged: Judged, tagger: Tagger) -> Summary:
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #eb30f213
+def _summary(judged: Judged, tagger: Tagger, notes: Sequence[Caution]) -> Summary:
     plan, data = judged.result.plan, judged.result.plan.data
     before = _before(data, judged.before)
     tags = {types: partial(tagged, data.space, teacher) for types, teacher in judged.before.items()}
@@ -107,6 +107,7 @@ def _summary(judged: Judged, tagger: Tagger) -> Summary:
         selected=data.selected,
         new_dev=[(corpus.name, _able_to_judge(corpus, new)) for corpus in data.dev],
         unfair=dict(_unfair(data, listed)),
+        narrow=[note.narrow for note in notes if note.narrow and data.held_out],
     )
 
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #87b5b9bc
@@ -132,7 +133,7 @@ def _details(judged: Judged, others: Sequence[Trained], notes: list[Caution]) ->
     shapes = list(shapes_of(data.train))
     return Details(confusions, _finds(result), curves, data.contradictions, notes, shapes)
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #bb494a93
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #07c8f15f
 def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[Caution]:
     data, tag = result.plan.data, result.predictor.tag
     taught = [name for spec in result.teachers if spec.kind == "answers" for name in spec.types]
@@ -149,7 +150,7 @@ def _check(result: Result, tagger: Tagger, found: Sequence[Prediction]) -> list[
     for check in (swallowing(data, result.targets.bounds, tag), colliding(found, data)):
         with_examples = list(check)
         texts = in_brief(caution.text for caution in with_examples)
-        cautions += [Caution(text, caution.examples) for text, caution in zip(texts, with_examples)]
+        cautions += [caution._replace(text=text) for text, caution in zip(texts, with_examples)]
     return cautions
 
 # %% ../../../nbs/src/learn/checks/reporting.ipynb #0636f53f
@@ -184,7 +185,7 @@ def _settings(judged: Judged, others: Sequence[Trained], old: Teacher | None) ->
         settings["from"]["agreement"] = agreement.to_dict()["types"]
     return settings
 
-# %% ../../../nbs/src/learn/checks/reporting.ipynb #a26cbb42
+# %% ../../../nbs/src/learn/checks/reporting.ipynb #29f5a469
 def checked_tagger(trainer: Trainer, result: Result) -> Tagger:
     "The student, with its scores, its report and its card."
     teachers = baseline(trainer, result)
@@ -200,7 +201,7 @@ def checked_tagger(trainer: Trainer, result: Result) -> Tagger:
     notes = _check(result, tagger, found)
     for note in notes:
         warnings.warn(str(note), DataWarning, stacklevel=4)
-    summary = _summary(judged, tagger)
+    summary = _summary(judged, tagger, notes)
     details = _details(judged, others, [*notes, *_from_reading(data)])
     return replace(
         tagger,

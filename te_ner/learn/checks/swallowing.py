@@ -19,7 +19,7 @@ from ..prepare.validation import Tag
 from ..targets.subtypes import ROOM
 from ...report.facts import Caution
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #95103d75
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #1e64f0e3
 _CONTEXT_WORDS = 6  # on each side, so that an example fits on a line or two
 
 
@@ -31,19 +31,30 @@ def in_context(sentence: Sentence, span: Span) -> str:
     return f"{sentence.origin}: {' '.join(quote.split())}"
 
 
-def _caution(cause: str, remedy: str, title: str, doubtful: Iterable[tuple[Sentence, Span]]) -> Caution:
-    return Caution(f"{cause} {remedy}.", [title, *(in_context(*mention) for mention in doubtful)])
+def _caution(
+    name: str, cause: str, remedy: str, title: str, doubtful: Iterable[tuple[Sentence, Span]]
+) -> Caution:
+    examples = [title, *(in_context(*mention) for mention in doubtful)]
+    return Caution(f"{cause} {remedy}.", examples, narrow=name)
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #e8921860
+
+def _questions(name: str, parent: str) -> str:
+    return (
+        f"answer about 50 questions on that text (te-ner label {name} --parent {parent} --from this tagger). "
+        "Then train again as before, with the answers as one more corpus"
+    )
+
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #626039ff
 def overruled(bound: Bound) -> Caution:
     name, parent = bound.subtype, bound.parent
     return _caution(
-        f"{name} was labelled in narrow text. By those labels, {bound.claimed:,} of the {bound.total:,} "
-        f"{parent} mentions in the other text would be {name}, but only about {bound.share:.0%} are like the "
-        f"labelled ones. The tagger was taught that at most {ROOM * bound.share:.0%} are. That is an "
-        f"estimate that the scores do not test, and in such text half of its finds may still be wrong.",
-        f"To settle it, answer about 50 questions on that text with te-ner label and --parent {parent}, "
-        "and add the answers as a corpus",
+        name,
+        f"{name} was labelled in narrow text. The training text that is not labelled for {name} has "
+        f"{bound.total:,} {parent} mentions. By your labels, {bound.claimed:,} of them would be {name}, "
+        f"but only about {bound.share:.0%} resemble the labelled ones. To leave room for an error in that "
+        f"estimate, the tagger was taught that at most {ROOM * bound.share:.0%} are. The scores do not test "
+        f"this, and in such text half of its {name} mentions may still be wrong.",
+        f"To settle it, {_questions(name, parent)}",
         f"These only just stayed {parent}:",
         bound.doubtful,
     )
@@ -88,14 +99,11 @@ def swallowed(data: Data, bounds: Sequence[Bound], tag: Tag) -> dict[str, _Menti
             mentions[name] = together
     return mentions
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #5f525210
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #25c0e9de
 def _remedy(data: Data, name: str, parent: str) -> str:
     if name in from_names(data):
         return f"If you will tag such text, add some of it to the text that {name} is learned from"
-    return (
-        "Give the method auto varied text with --unlabelled. Better still, answer about 50 questions "
-        f"on that text with te-ner label and --parent {parent}, and add the answers as a corpus"
-    )
+    return f"Give the method auto varied text with --unlabelled. Better still, {_questions(name, parent)}"
 
 
 def swallowing(data: Data, bounds: Sequence[Bound], tag: Tag) -> Iterator[Caution]:
@@ -105,6 +113,7 @@ def swallowing(data: Data, bounds: Sequence[Bound], tag: Tag) -> Iterator[Cautio
         parent = (new_subtypes(data) | from_names(data))[name]
         taken = [(s, span) for s, span in mentions if name in span.types]
         yield _caution(
+            name,
             f"{name} may swallow {parent}: the tagger gives it to {len(taken):,} of {len(mentions):,} "
             f"{parent} mentions in its training text, and may do the same in text where {name} is rare. "
             "The scores do not test that.",

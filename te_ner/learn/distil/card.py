@@ -61,11 +61,11 @@ with one type loses the subtypes, so test `name in entity["entity_group"].split(
 {% endif %}
 """
 
-# %% ../../../nbs/src/learn/distil/card.ipynb #68ed6d0d
+# %% ../../../nbs/src/learn/distil/card.ipynb #e3c785f3
 _AGREEMENT = """
 ## Agreement with the teacher
 
-Mentions in {{ facts.held_out|n("text") }} that it was not trained on. This is no accuracy: the student also
+Mentions in {{ facts.held_out|n("text") }} that it was not trained on. This is not accuracy: the student also
 learns the teacher's mistakes.
 
 | {{ table.header|join(" | ") }} |
