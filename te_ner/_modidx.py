@@ -3369,6 +3369,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                              'te_ner/model/steps/step.py'),
                                          'te_ner.model.steps.step.Output.labels': ( 'src/model/steps/step.html#output.labels',
                                                                                     'te_ner/model/steps/step.py'),
+                                         'te_ner.model.steps.step.after_steps': ( 'src/model/steps/step.html#after_steps',
+                                                                                  'te_ner/model/steps/step.py'),
                                          'te_ner.model.steps.step.label_after': ( 'src/model/steps/step.html#label_after',
                                                                                   'te_ner/model/steps/step.py'),
                                          'te_ner.model.steps.step.labels_after': ( 'src/model/steps/step.html#labels_after',

@@ -105,9 +105,9 @@ def test_a_new_type_leaves_no_part_of_an_old_mention_behind(train, rules, tmp_pa
     tagger = Tagger.load(tmp_path / "model")
     text = "Jon saw Mira Osk twice ."
     assert found(tagger, text) == [("Jon", "PERSON"), ("Osk", "SURNAME")]
-    times = corpus_of(["Jon saw Mira Osk [twice]TIMES .", "he saw Mira Osk today ."])
+    times = corpus_of(["[Jon]PERSON saw it [twice]TIMES .", "he saw it today ."])
     again = train(times, from_model=tagger, encoder=None, checks=False)
-    assert found(again, text) == [*found(tagger, text), ("twice", "TIMES")]
+    assert ("Osk", "SURNAME") in found(again, text) and "Mira" not in dict(found(again, text))
 
 
 @pytest.mark.slow

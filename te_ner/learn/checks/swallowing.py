@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['in_context', 'overruled', 'from_names', 'swallowed', 'swallowing']
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #cd9336d8
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #3338498b
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -19,7 +20,7 @@ from ..prepare.validation import Tag
 from ..targets.subtypes import ROOM
 from ...report.facts import Caution
 
-# %% ../../../nbs/src/learn/checks/swallowing.ipynb #1e64f0e3
+# %% ../../../nbs/src/learn/checks/swallowing.ipynb #65a8553c
 _CONTEXT_WORDS = 6  # on each side, so that an example fits on a line or two
 
 
@@ -39,8 +40,9 @@ def _caution(
 
 
 def _questions(name: str, parent: str) -> str:
+    command = shlex.join(["te-ner", "label", name, "--parent", parent])
     return (
-        f"answer about 50 questions on that text (te-ner label {name} --parent {parent} --from this tagger). "
+        f"answer about 50 questions on that text ({command}, with this tagger as --from). "
         "Then train again as before, with the answers as one more corpus"
     )
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['without_leftovers', 'OldScores']
 
-# %% ../../../nbs/src/model/steps/old_scores.ipynb #e962cbbf
+# %% ../../../nbs/src/model/steps/old_scores.ipynb #498d4eb2
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -16,8 +16,9 @@ from ...data.corpus import Sentence, Span
 from ...data.labels import LabelSpace
 from ...data.relations import Label
 from ...data.splitting.splitter import Splitter
+from ..decode import decode
 from ..rules import within_rules
-from .step import MentionStep, Output, load_steps, mentions, save_steps
+from .step import MentionStep, Output, after_steps, load_steps, save_steps
 from ..type_scores import lineage, type_scores, with_scores
 
 # %% ../../../nbs/src/model/steps/old_scores.ipynb #22fb7db1
@@ -47,7 +48,7 @@ def without_leftovers(old: Sentence, new: Sentence, only_old: Collection[str]) -
 
     return [span for span in new.spans if not is_leftover(span)]
 
-# %% ../../../nbs/src/model/steps/old_scores.ipynb #5f5f97f5
+# %% ../../../nbs/src/model/steps/old_scores.ipynb #72a4b59b
 @dataclass(frozen=True)
 class OldScores(MentionStep):
     "Gives the old model's mentions the scores that they had, and drops leftover parts of them."
@@ -69,12 +70,16 @@ class OldScores(MentionStep):
         inner, log_probs = np.split(output.inner, [-len(space)], axis=1)
         log_probs = within_rules(space, self.splitter, output.sentences, log_probs)
 
-        old_tagged = mentions(Output(space, output.sentences, log_probs, inner), self.steps)
+        decoded = decode(space, output.sentences, log_probs)
+        old_tagged = after_steps(decoded, Output(space, output.sentences, log_probs, inner), self.steps)
         result = []
-        for old, new in zip(old_tagged, tagged):
+        for raw, old, new in zip(decoded, old_tagged, tagged):
             before = {(span.start, span.end): span for span in old.spans}
+            dropped_before = {(span.start, span.end) for span in raw.spans} - before.keys()
             spans = []
             for span in without_leftovers(old, new, self.only_old):
+                if (span.start, span.end) in dropped_before:
+                    continue
                 same = before.get((span.start, span.end))
                 spans.append(_with_old_scores(space, becomes, same, span) if same else span)
             result.append(replace(new, spans=tuple(spans)))
