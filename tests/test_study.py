@@ -61,7 +61,8 @@ def test_the_papers_protocol_runs_on_a_tiny_model(paper, tiny, write, monkeypatc
 def test_the_committed_records_are_those_of_the_sweep_files(name, monkeypatch):
     monkeypatch.delenv("TE_NER_DATA", raising=False)
     folder, runs = RUNS / "records" / name, read_sweep(RUNS / f"{name}.toml")
-    done = {record_paths(run, folder)[0] for run, state, _ in plan(runs, folder) if state == "done"}
+    assert [run.name for run, state, _ in plan(runs, folder) if state != "done"] == []
+    done = {record_paths(run, folder)[0] for run in runs}
     assert done == set(folder.rglob("*.json")) - set(folder.rglob("*.failed.json"))
 
 
