@@ -98,7 +98,7 @@ class Settings:
                 raise InputError(f"the learning rate must be above 0, not {self.lr!r}")
             object.__setattr__(self, "lr", float(self.lr))
 
-# %% ../../../nbs/src/learn/prepare/settings.ipynb #686f2348
+# %% ../../../nbs/src/learn/prepare/settings.ipynb #8fd65dfa
 MIN_STEPS = 200  # chosen by judgement
 
 
@@ -109,13 +109,13 @@ class Schedule:
     epochs: int
     lr: float
     batch_size: int
-    min_steps: int
+    min_steps: int = 0
 
     def epochs_for(self, examples: int) -> int:
         return max(self.epochs, math.ceil(self.min_steps / math.ceil(examples / self.batch_size)))
 
-# %% ../../../nbs/src/learn/prepare/settings.ipynb #d1bcd08f
-_HEAD_SCHEDULE = Schedule(epochs=6, lr=2e-3, batch_size=32, min_steps=MIN_STEPS)  # chosen by judgement
+# %% ../../../nbs/src/learn/prepare/settings.ipynb #f7d63498
+_HEAD_SCHEDULE = Schedule(epochs=6, lr=2e-3, batch_size=32)  # chosen by judgement
 _FINETUNE_EPOCHS = 4  # chosen by judgement
 _FINETUNE_BATCH_SIZE = 16  # chosen by judgement
 _BERT_WIDTH = 768
@@ -129,10 +129,10 @@ def schedule_for(settings: Settings, mode: str, width: int) -> Schedule:
         default = _HEAD_SCHEDULE
     else:
         lr = min(_HIGHEST_LR, _BERT_LR * (_BERT_WIDTH / width) ** 2)
-        default = Schedule(_FINETUNE_EPOCHS, lr, _FINETUNE_BATCH_SIZE, MIN_STEPS)
+        default = Schedule(_FINETUNE_EPOCHS, lr, _FINETUNE_BATCH_SIZE)
     return Schedule(
         epochs=settings.epochs or default.epochs,
         lr=settings.lr or default.lr,
         batch_size=settings.batch_size or default.batch_size,
-        min_steps=0 if settings.epochs else default.min_steps,
+        min_steps=0 if settings.epochs else MIN_STEPS,
     )
