@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['app']
 
-# %% ../../nbs/src/commands/study.ipynb #8764771f
+# %% ../../nbs/src/commands/study.ipynb #d993c018
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -18,7 +19,19 @@ from ..errors import InputError
 from ..support.display import counted, printable
 from ..support.files import check_folder, check_writable
 
-# %% ../../nbs/src/commands/study.ipynb #cb578f46
+if TYPE_CHECKING:
+    from te_ner.study.grid import Planned
+
+# %% ../../nbs/src/commands/study.ipynb #70930e5d
+def _summarise(planned: Sequence["Planned"]) -> None:
+    for cause, done in dict.fromkeys((item.cause, item.state == "done") for item in planned if item.cause):
+        warning = f"some records were not checked: {cause}" if done else cause
+        print(printable(f"warning: {warning}"), file=sys.stderr)
+    states = Counter(item.state for item in planned)
+    counts = ", ".join(f"{n:,} {state}" for state, n in states.items())
+    print(f"{counted(len(planned), 'run')}: {counts}", file=sys.stderr)
+
+# %% ../../nbs/src/commands/study.ipynb #5b052364
 app = typer.Typer()
 
 
@@ -57,13 +70,8 @@ def _sweep(
         workers = 1
     if dry_run:
         print(printable("\n".join(f"{state:8}{run.name}" for run, state, _ in planned)))
-    for cause, done in dict.fromkeys((item.cause, item.state == "done") for item in planned if item.cause):
-        warning = f"some records were not checked: {cause}" if done else cause
-        print(printable(f"warning: {warning}"), file=sys.stderr)
-    states = Counter(item.state for item in planned)
-    counts = ", ".join(f"{n:,} {state}" for state, n in states.items())
-    print(f"{counted(len(planned), 'run')}: {counts}", file=sys.stderr)
-    left = len(planned) - states["done"]
+    _summarise(planned)
+    left = sum(item.state != "done" for item in planned)
     if dry_run or not left:
         return
     check_writable(folder / "executed")
