@@ -35,9 +35,12 @@ def _with_old_scores(space: LabelSpace, becomes: Mapping[Label, set[str]], old: 
     return with_scores(span, scores)
 
 # %% ../../../nbs/src/model/steps/old_scores.ipynb #d37f352c
-def without_leftovers(old: Sentence, new: Sentence, only_old: Collection[str]) -> list[Span]:
-    "The spans of `new`, except the parts that other mentions have left of the spans of `old`."
-    before = {(span.start, span.end) for span in old.spans}
+def without_leftovers(
+    before: Collection[tuple[int, int]],  # the start and end of each of the old model's mentions
+    new: Sentence,
+    only_old: Collection[str],
+) -> list[Span]:
+    "The spans of `new`, except the parts that other mentions have left of the old ones."
     starts = {span.start for span in new.spans}
     ends = {span.end for span in new.spans}
 
@@ -77,7 +80,7 @@ class OldScores(MentionStep):
             before = {(span.start, span.end): span for span in old.spans}
             dropped_before = {(span.start, span.end) for span in raw.spans} - before.keys()
             spans = []
-            for span in without_leftovers(old, new, self.only_old):
+            for span in without_leftovers(before, new, self.only_old):
                 if (span.start, span.end) in dropped_before:
                     continue
                 same = before.get((span.start, span.end))
